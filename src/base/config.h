@@ -1,0 +1,63 @@
+/* The simulated GPU's settings. A row of a table in tables/ declares the setting `section.key`, which code
+ * reads as `config->section_key`:
+ *
+ *   NUMBER, POWER_OF_TWO(section, key, default, least, most, unit, meaning)
+ *   SIZE(section, key, default, least, most, meaning)      in bytes
+ *   SWITCH(section, key, default, meaning)
+ *   CHOICE(section, key, default, "a|b|c", meaning)        holds the index of the word
+ *   TEXT(section, key, default, meaning)
+ */
+#pragma once
+
+#include "base/units.h"
+#include "base/util.h"
+
+#define KIB ((uint64_t)1 << 10)
+#define MIB ((uint64_t)1 << 20)
+#define GIB ((uint64_t)1 << 30)
+
+/* Every cache has lines of four sectors. */
+enum { SECTOR_BYTES = 32, LINE_SECTORS = 4, LINE_BYTES = SECTOR_BYTES * LINE_SECTORS };
+enum { MAX_LANES = 64, MAX_SUBCORE_WARPS = 64, SETTING_TEXT_BYTES = 128 };
+
+/* Holds no pointers, so it can be copied between processes. */
+typedef struct {
+#define NUMBER(section, key, ...) uint64_t section##_##key;
+#define POWER_OF_TWO NUMBER
+#define SIZE NUMBER
+#define SWITCH NUMBER
+#define CHOICE NUMBER
+#define TEXT(section, key, ...) char section##_##key[SETTING_TEXT_BYTES];
+#include "base/tables/core_settings.def"
+#include "base/tables/device_settings.def"
+#include "base/tables/memory_settings.def"
+#undef NUMBER
+#undef POWER_OF_TWO
+#undef SIZE
+#undef SWITCH
+#undef CHOICE
+#undef TEXT
+    /* The settings `latency.CLASS` and `interval.CLASS`, in cycles: until a dependent instruction can issue,
+     * and until the pipeline takes another. The load/store unit adds its own latencies to a memory access's.
+     */
+    uint64_t latency[UNIT_NONE], interval[UNIT_NONE];
+} Config;
+
+/* The shortest round trip from a core to the L2: cores can run this long without hearing from each other. */
+static inline Cycle config_window(const Config *config)
+{
+    return 2 * config->crossbar_latency + config->l2_latency;
+}
+
+static inline uint64_t cycles_to_ns(const Config *config, Cycle cycles)
+{
+    return (cycles * 1000 + config->core_clock / 2) / config->core_clock;
+}
+
+static inline Cycle ns_to_cycles(const Config *config, uint64_t ns)
+{
+    return divide_up(ns * config->core_clock, 1000);
+}
+
+/* Gives every setting its default. */
+void config_init(Config *config);

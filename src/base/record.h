@@ -1,0 +1,37 @@
+/* What the simulator reports of one kernel launch. */
+#pragma once
+
+#include "base/config.h"
+#include "base/counters.h"
+
+typedef struct {
+    char name[24]; /* without modifiers: "ld", "fma" */
+    uint64_t count;
+} OpcodeCount;
+
+/* What bounds the work-groups resident on a core. */
+#define OCCUPANCY_LIMITS(X) \
+    X(THREADS, "threads") X(REGISTERS, "registers") X(SHARED, "shared") X(GROUPS, "groups")
+#define AS_OCCUPANCY_LIMIT(id, name) LIMIT_##id,
+typedef enum { OCCUPANCY_LIMITS(AS_OCCUPANCY_LIMIT) } OccupancyLimit;
+
+enum { MAX_OPCODES = 256 };
+
+/* Holds no pointers, so it can be copied between processes. Histograms count warp instructions as written. */
+typedef struct {
+    uint64_t launch; /* the launch's number in its process; a later record replaces an earlier one */
+    uint64_t stream;
+    bool finished;
+    uint32_t grid[3], block[3];
+    uint32_t registers, shared_bytes; /* of a thread and of a work-group */
+    uint32_t groups_per_core;
+    OccupancyLimit occupancy_limit;
+    uint64_t groups_finished;
+    Cycle start_cycle, cycles;
+    uint64_t warp_instructions, thread_instructions;
+    Counters counters;
+    uint64_t by_class[UNIT_COUNT];
+    uint64_t by_active_lanes[MAX_LANES + 1];
+    uint32_t opcode_count;
+    OpcodeCount by_opcode[MAX_OPCODES]; /* last, so that the unused tail need not be sent or kept */
+} KernelRecord;

@@ -1,0 +1,46 @@
+/* The simulator's end of its link to the `heddle run` that started the program. The command owns the
+ * statistics and the exit status, so both survive whatever happens to the program. */
+#pragma once
+
+#include "base/error.h"
+#include "base/record.h"
+
+#define STOP_REASONS(X)                     \
+    X(FINISHED, "finished")                 \
+    X(UNSUPPORTED, "unsupported")           \
+    X(DEVICE_FAULT, "device_fault")         \
+    X(MAX_CYCLES, "max_cycles")             \
+    X(MAX_INSTRUCTIONS, "max_instructions") \
+    X(MAX_KERNELS, "max_kernels")           \
+    X(MAX_SECONDS, "max_seconds")           \
+    X(DEADLOCK, "deadlock")                 \
+    X(SIGNAL, "signal")
+#define AS_STOP_REASON(id, name) STOP_##id,
+typedef enum { STOP_REASONS(AS_STOP_REASON) } StopReason;
+
+#define NO_LIMIT UINT64_MAX
+
+typedef struct {
+    Config config;
+    bool functional;
+    unsigned threads;
+    /* What is left of the run's limits, or NO_LIMIT. Cycles are kernels' cycles, as in the statistics' total.
+     */
+    uint64_t max_cycles, max_instructions, max_kernels;
+} RunOptions;
+
+typedef struct Session Session;
+
+/* Fails when the process was not started by `heddle run`. */
+Session *session_connect(RunOptions *options, Error *error);
+
+/* A finished kernel, or a running one so far. `symbol` is its name in the module, still mangled. */
+void session_send_kernel(Session *session, const char *symbol, const KernelRecord *record);
+
+/* This process's timeline and wall time inside the simulator so far. */
+void session_send_time(Session *session, Cycle elapsed, double host_seconds);
+
+/* Has the command print `message`, which may have several lines, and note the reason (STOP_FINISHED for a
+ * mere warning). Returns once it is printed. After a limit or a deadlock the caller flushes stdio and exits.
+ */
+void session_report(Session *session, StopReason reason, const char *message);

@@ -1,0 +1,54 @@
+/* Device memory. It is host memory, mapped lazily at fixed addresses, so a device pointer is a host pointer
+ * and is the same on every run. Kernels may touch only the regions listed here. */
+#pragma once
+
+#include "base/util.h"
+
+typedef enum {
+    REGION_DEVICE,
+    REGION_MODULE, /* a module's variables */
+    REGION_MANAGED,
+    REGION_PINNED,     /* host memory that the runtime allocated */
+    REGION_REGISTERED, /* the program's own memory, at an address that differs between runs */
+} RegionKind;
+
+typedef struct {
+    Address base;
+    uint64_t size;      /* as asked for */
+    uint64_t reach;     /* kernels may touch this much: as on a card, an allocation is padded */
+    Address model_base; /* what indexes the caches; equal to `base` unless registered */
+    RegionKind kind;
+    unsigned flags; /* the API's own */
+} Region;
+
+typedef struct AddressSpace AddressSpace;
+
+/* Modelled addresses that hold no data, apart from each other and from every region. */
+#define MODEL_CODE_BASE ((Address)0x100000000000)
+#define MODEL_LOCAL_BASE ((Address)0x400000000000)
+
+AddressSpace *address_space_create(uint64_t device_bytes);
+void address_space_destroy(AddressSpace *space);
+
+/* Returns zeroed memory aligned to at least 512 bytes, or 0 when there is no room. */
+Address address_space_allocate(AddressSpace *space, uint64_t size, RegionKind kind, unsigned flags);
+
+/* Fails if the range overlaps a region. */
+bool address_space_register(AddressSpace *space, Address base, uint64_t size, unsigned flags);
+
+/* Frees or unregisters the region that starts at `base`. */
+void address_space_release(AddressSpace *space, Address base);
+
+/* The region whose reach holds `address`, or NULL. Valid until the next change; threads may look up at once.
+ */
+const Region *address_space_find(const AddressSpace *space, Address address);
+
+/* A modelled address for `size` bytes of code, aligned to a line. */
+Address address_space_place_code(AddressSpace *space, uint64_t size);
+
+uint64_t address_space_free_bytes(const AddressSpace *space);
+
+static inline void *host_pointer(Address address)
+{
+    return (void *)(uintptr_t)address;
+} // NOLINT(performance-no-int-to-ptr)

@@ -1,0 +1,39 @@
+/* What an execute function works with. */
+#pragma once
+
+#include "base/config.h"
+#include "base/counters.h"
+#include "exec/address_space.h"
+#include "exec/insn.h"
+
+/* The addresses that the last memory instruction touched, for the timing model. */
+typedef struct {
+    LaneMask lanes[SPACE_GENERIC]; /* by the space that they reached */
+    unsigned bytes;                /* of each lane */
+    bool deferred;                 /* its result comes at the window's end */
+    /* Most accesses are regular: lane n is then at address[0] + n * stride, and the rest is not filled in. */
+    bool regular;
+    uint64_t stride;
+    _Alignas(HOST_CACHE_LINE) Address address[MAX_LANES];
+} Access;
+
+struct Exec {
+    uint8_t *pools[2]; /* by OperandPool */
+    LaneMask mask;     /* the lanes to execute: active, and selected by the guard; never empty */
+    unsigned lanes;    /* in a warp: 16, 32 or 64 */
+    unsigned core;
+    Cycle now;
+    struct Warp *warp;
+    struct Group *group;
+    const struct Launch *launch;
+    struct Tally *tally;
+    struct StoreLog *log; /* NULL when global memory is written directly */
+    struct Fault *fault;
+    Access access;
+};
+
+/* An operand's lanes, aligned to a host cache line. */
+ALWAYS_INLINE void *operand_lanes(const Exec *x, Operand operand)
+{
+    return __builtin_assume_aligned(x->pools[operand.pool] + operand.offset, HOST_CACHE_LINE);
+}

@@ -1,0 +1,79 @@
+/* The static instruction: what a front end decodes a kernel into, and all that the timing model knows of it.
+ */
+#pragma once
+
+#include "base/units.h"
+#include "base/util.h"
+
+typedef uint64_t LaneMask;
+typedef struct Exec Exec;
+typedef struct Insn Insn;
+typedef void (*ExecFn)(Exec *x, const Insn *in);
+
+typedef enum { POOL_REGISTERS, POOL_CONSTANTS } OperandPool;
+
+/* An array with one value per lane: a row of 32-bit words, or two rows' worth of 64-bit ones. */
+typedef struct {
+    uint32_t offset;    /* bytes into its pool */
+    uint16_t row;       /* its scoreboard entry; row 0 is never busy */
+    uint8_t pool;       /* an OperandPool */
+    uint8_t bank_reads; /* rows read from the register banks: none for a constant or a predicate */
+} Operand;
+
+typedef enum {
+    SPACE_GLOBAL,
+    SPACE_SHARED,
+    SPACE_LOCAL,
+    SPACE_CONSTANT,
+    SPACE_PARAMETER,
+    SPACE_GENERIC
+} Space;
+
+enum {
+    INSN_LOAD = 1 << 0,
+    INSN_STORE = 1 << 1,
+    INSN_ATOMIC = 1 << 2,
+    INSN_FENCE = 1 << 3,
+    INSN_DEVICE_SCOPE = 1 << 4, /* of an access: it bypasses the L1; of a fence: it reaches other cores */
+    INSN_BRANCH = 1 << 5,       /* may change the warp's pc or active lanes */
+    INSN_BARRIER = 1 << 6,
+    INSN_SHUFFLE = 1 << 7, /* moves values between lanes through the load/store unit */
+    INSN_ORDERED = 1 << 8, /* nothing may be moved across it, and it is never removed */
+    INSN_GUARDED = 1 << 9,
+    INSN_GUARD_NEGATED = 1 << 10,
+    INSN_ACCESS = INSN_LOAD | INSN_STORE | INSN_ATOMIC,
+};
+
+/* An atomic operation's new value. Operands and result are zero-extended. */
+typedef uint64_t (*AtomicFn)(uint64_t old, uint64_t a, uint64_t b);
+
+/* src[0] is the address and the other sources are data. */
+typedef struct {
+    int32_t offset;
+    uint8_t space;         /* a Space */
+    uint8_t element_bytes; /* elements of 8 bytes use 64-bit operands */
+    uint8_t elements;
+    bool sign_extend : 1;
+    bool wide_address : 1;
+    AtomicFn atomic;
+} MemoryOp;
+
+struct Insn {
+    ExecFn exec;
+    const Operand *dst, *src;
+    Operand guard; /* with INSN_GUARDED, a row of 0 or 1 that selects the lanes to execute */
+    uint32_t flags;
+    uint32_t variant; /* for the execute function's own use */
+    uint8_t dst_count, src_count;
+    uint8_t unit;         /* a UnitClass */
+    uint8_t slots;        /* machine instructions that it stands for */
+    uint8_t depth;        /* the longest dependent chain among those */
+    uint16_t weight;      /* instructions as written that it stands for */
+    uint32_t fetch_index; /* machine instructions before it in the kernel */
+    union {
+        MemoryOp memory;
+        struct {
+            uint32_t target, reconverge;
+        } branch;
+    };
+};

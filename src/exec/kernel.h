@@ -1,0 +1,69 @@
+/* A decoded kernel and the module that it came from, whatever the instruction set. */
+#pragma once
+
+#include "base/error.h"
+#include "exec/insn.h"
+
+typedef struct {
+    uint32_t offset, size;
+} Parameter;
+
+/* An instruction as written, and the decoded one whose executions count for it. */
+typedef struct {
+    const char *opcode;
+    uint32_t pc;
+    uint8_t unit;
+} WrittenInsn;
+
+/* Where a decoded instruction came from. */
+typedef struct {
+    const char *mnemonic;
+    const char *file, *source_file; /* the second is NULL without line information */
+    uint32_t line, source_line;
+} InsnOrigin;
+
+typedef struct Kernel Kernel;
+struct Launch;
+
+/* What a front end does besides executing instructions. */
+typedef struct {
+    /* Fills in the launch's constant operands. */
+    void (*start_launch)(const struct Launch *launch, uint8_t *constants);
+    /* Prepares a warp whose active lanes are set. */
+    void (*start_warp)(Exec *x);
+    /* Called when a warp's pc reaches its `reconverge_pc`. */
+    void (*reconverge)(Exec *x);
+} FrontEnd;
+
+struct Kernel {
+    const char *symbol;
+    const FrontEnd *front_end;
+    const Insn *code;
+    const InsnOrigin *origins;
+    const WrittenInsn *written;
+    uint32_t code_count, written_count;
+    Address code_address;
+
+    const Parameter *parameters;
+    uint32_t parameter_count, parameter_bytes;
+
+    uint32_t rows;             /* of a warp */
+    uint32_t divergence_bytes; /* of the front end's own state in a warp */
+    uint32_t constant_bytes;   /* of the pool of constant operands */
+    uint32_t shared_bytes;     /* static; dynamic shared memory follows */
+    uint32_t local_bytes;      /* of a thread, without its stack */
+    bool uses_stack;           /* its need for local memory is not known before it runs */
+
+    uint32_t registers;         /* an estimate of a thread's, for when no machine code tells */
+    uint32_t max_threads;       /* in a work-group; 0 for no limit of its own */
+    uint32_t required_block[3]; /* zeros for any */
+    uint32_t target;            /* the architecture that it was written for: 75 for sm_75 */
+};
+
+typedef struct Module Module;
+struct Module {
+    /* Decodes on first use. An error names the file and line; the module's other kernels stay usable. */
+    const Kernel *(*kernel)(Module *module, const char *symbol, Error *error);
+    bool (*variable)(Module *module, const char *symbol, Address *address, uint64_t *size);
+    void (*destroy)(Module *module);
+};

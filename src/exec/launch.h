@@ -1,0 +1,84 @@
+/* One launch of a kernel over an ND-range. */
+#pragma once
+
+#include "base/record.h"
+#include "exec/address_space.h"
+#include "exec/kernel.h"
+
+typedef enum {
+    FAULT_NONE,
+    FAULT_ILLEGAL_ADDRESS,
+    FAULT_MISALIGNED_ADDRESS,
+    FAULT_ADDRESS_SPACE, /* an operation that the address's space does not allow */
+    FAULT_ILLEGAL_INSTRUCTION,
+    FAULT_INVALID_PC,
+    FAULT_STACK_OVERFLOW,
+    FAULT_TRAP,
+} FaultKind;
+
+/* A kernel's mistake. The message names the kernel, the thread, the address and the line. */
+typedef struct Fault {
+    FaultKind kind;
+    Cycle cycle;
+    struct Launch *launch;
+    char *message; /* owned by the engine */
+} Fault;
+
+/* One host thread's counts for one launch. Sums do not depend on which thread counted what. */
+typedef struct Tally {
+    Counters counters;
+    uint64_t warp_instructions;
+    uint64_t by_active_lanes[MAX_LANES + 1];
+    uint64_t executions[]; /* by pc */
+} Tally;
+
+/* How many work-groups of a launch fit on a core, and what each takes. */
+typedef struct {
+    uint32_t warps, warp_registers, shared_bytes;
+    uint32_t groups_per_core; /* 0 when not even one fits */
+    OccupancyLimit limit;
+} Occupancy;
+
+Occupancy occupancy_of(const Config *config, uint32_t threads, uint32_t registers, uint64_t shared_bytes);
+
+typedef enum { LAUNCH_PENDING, LAUNCH_RUNNING, LAUNCH_FINISHED } LaunchState;
+
+typedef struct Launch {
+    /* Set by the device, which has checked that a work-group fits on a core. */
+    const Kernel *kernel;
+    uint64_t number, stream;
+    uint32_t grid[3], block[3];
+    uint32_t registers; /* of a thread */
+    uint32_t dynamic_shared_bytes;
+    uint32_t stack_bytes; /* of a thread */
+    int priority;         /* the work-groups of a lower number start first */
+    int carveout_percent; /* of shared.size that the program prefers; negative for what full occupancy needs
+                           */
+    const uint8_t *parameters;
+
+    /* Set by the engine. */
+    LaunchState state;
+    Cycle start, end;
+    const Config *config;
+    const AddressSpace *memory;
+    Occupancy occupancy;
+    uint64_t group_count, groups_started, groups_finished;
+    uint32_t threads, shared_bytes, local_bytes; /* of a work-group, a work-group and a thread */
+    uint32_t registers_offset, local_offset;     /* in a warp's block */
+    size_t warp_bytes;
+    uint8_t *constants;
+    Tally **tallies; /* by host thread */
+    unsigned tally_count;
+} Launch;
+
+/* For engines: moves a launch from pending to running. */
+void launch_begin(Launch *launch, const Config *config, const AddressSpace *memory, unsigned threads,
+                  Cycle start);
+
+/* Frees what launch_begin made, if it was called. */
+void launch_release(Launch *launch);
+
+uint64_t launch_warp_instructions(const Launch *launch);
+
+/* Describes a running launch up to `now`, or a finished one. Counters mean nothing after a functional run. */
+void launch_record(const Launch *launch, Cycle now, KernelRecord *record);

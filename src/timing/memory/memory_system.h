@@ -1,0 +1,68 @@
+/* Everything beyond the cores: the crossbar, and partitions that each hold a DRAM channel and its L2 slices.
+ * It keeps tags and time, never data.
+ *
+ * A window [start, end), at most config_window() long, has two phases. First cores run to `end`, calling
+ * memory_receive and memory_send. Then partitions run to `end + crossbar.latency`, by which time every
+ * request that can reach them is known. Within a phase, different cores or partitions may run on different
+ * host threads
+ * (`worker` says which); results never depend on which thread ran what, or in what order. */
+#pragma once
+
+#include "base/config.h"
+#include "base/counters.h"
+
+typedef enum { PACKET_READ, PACKET_WRITE, PACKET_ATOMIC } PacketKind;
+
+/* A request for sectors of one line. Each gets exactly one reply: itself, with a later time. */
+typedef struct {
+    Cycle time;
+    uint64_t line; /* its modelled address / LINE_BYTES */
+    uint16_t core;
+    uint16_t ticket;       /* the core's own; unique among its requests in flight */
+    uint8_t kind;          /* a PacketKind */
+    uint8_t sectors;       /* a mask */
+    uint8_t whole_sectors; /* of a write, those that it covers fully */
+    uint8_t account;       /* whose counters it adds to */
+    uint8_t atomic_depth;  /* of an atomic, the most lanes that update one address, and so go one by one */
+    bool returns_data;     /* of an atomic */
+} Packet;
+
+enum { MAX_ACCOUNTS = 128 };
+
+/* One host thread's view. Every account's pointer is always valid. */
+typedef struct {
+    unsigned index;
+    Counters *accounts[MAX_ACCOUNTS];
+} MemoryWorker;
+
+typedef struct MemorySystem MemorySystem;
+
+MemorySystem *memory_create(const Config *config, unsigned workers);
+void memory_destroy(MemorySystem *memory);
+
+/* Core phase. The packet is ready to leave at its time, which is in this window or any time after it. It
+ * leaves behind the core's earlier packets. */
+void memory_send(MemorySystem *memory, const MemoryWorker *worker, const Packet *packet);
+
+/* Core phase, once for each core that runs. Gives the replies that the core has in hand before `end`, in
+ * order of time. They stay valid until the core's next call. */
+size_t memory_receive(MemorySystem *memory, const MemoryWorker *worker, unsigned core, Cycle end,
+                      const Packet **replies);
+
+/* Partition phase. */
+void memory_run_partition(MemorySystem *memory, const MemoryWorker *worker, unsigned partition, Cycle end);
+
+/* Between phases, on one thread. These are called for every window, so they must be cheap when little goes
+ * on. */
+
+/* Lists the partitions, of dram.channels, that have work in a window that ends at `end`. */
+unsigned memory_due_partitions(MemorySystem *memory, Cycle end, uint16_t *partitions);
+
+/* For each core, a time before which no reply that exists now reaches it; NEVER if there is none. */
+const Cycle *memory_reply_times(MemorySystem *memory);
+
+/* The latest start of a window that skips no partition's work; NEVER if they have none. */
+Cycle memory_next_work(MemorySystem *memory);
+
+/* A copy from the host has passed through the L2, taking no time. It leaves the sectors present and clean. */
+void memory_note_write(MemorySystem *memory, Address address, uint64_t size);
