@@ -1,0 +1,204 @@
+/* The address range is cut into slots, from the bottom up. A slot never moves or changes its size: a freed
+ * one waits for the next allocation of its size class. So the list stays sorted by appending, and allocating
+ * and freeing take constant time. Addresses are plentiful, and a free slot holds no host memory. */
+#include "exec/address_space.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/config.h"
+
+/* AddressSanitizer leaves this range to the program. */
+#define FIRST_ADDRESS ((Address)0x200000000000)
+#define MAPPING_STEP (256 * MIB)
+#define HOST_BYTES (1024 * GIB) /* the most pinned, managed and registered memory */
+#define PAGE_BYTES (4 * KIB)
+#define HUGE_PAGE_BYTES (2 * MIB)
+
+enum { GRANULE = 512, CLASS_BITS = 2, CLASS_COUNT = 64 << CLASS_BITS };
+
+typedef LIST(Region) Regions; /* sorted by base */
+
+struct AddressSpace {
+    Regions slots; /* a reach of 0 marks one that kernels may not touch */
+    Regions registered;
+    LIST(size_t) free_slots[CLASS_COUNT];
+    Address top, mapped_end, code_top;
+    uint64_t device_bytes_left, host_bytes_left;
+};
+
+AddressSpace *address_space_create(uint64_t device_bytes)
+{
+    AddressSpace *space = allocate(1, sizeof *space);
+    space->top = space->mapped_end = FIRST_ADDRESS;
+    space->code_top = MODEL_CODE_BASE;
+    space->device_bytes_left = device_bytes;
+    space->host_bytes_left = HOST_BYTES;
+    return space;
+}
+
+void address_space_destroy(AddressSpace *space)
+{
+    munmap(host_pointer(FIRST_ADDRESS), space->mapped_end - FIRST_ADDRESS);
+    for (size_t i = 0; i < CLASS_COUNT; i++)
+        free(space->free_slots[i].items);
+    free(space->slots.items);
+    free(space->registered.items);
+    free(space);
+}
+
+/* How many regions start at or below `address`. */
+static size_t count_up_to(const Regions *regions, Address address)
+{
+    if (regions->count == 0)
+        return 0;
+    size_t first = 0;
+    for (size_t left = regions->count; left > 1; left -= left / 2)
+        first += regions->items[first + left / 2].base <= address ? left / 2 : 0;
+    return first + (regions->items[first].base <= address);
+}
+
+static const Region *find_in(const Regions *regions, Address address)
+{
+    size_t count = count_up_to(regions, address);
+    if (count == 0)
+        return NULL;
+    const Region *region = &regions->items[count - 1];
+    return address - region->base < region->reach ? region : NULL;
+}
+
+const Region *address_space_find(const AddressSpace *space, Address address)
+{
+    bool in_slots = address >= FIRST_ADDRESS && address < space->top;
+    return find_in(in_slots ? &space->slots : &space->registered, address);
+}
+
+static uint64_t reach_of(uint64_t size) { return round_up(max_u64(size, 1), GRANULE); }
+
+/* A slot has room for a gap after its region, so that an overrun faults. */
+static uint64_t slot_bytes(uint64_t size)
+{
+    uint64_t least = reach_of(size) + GRANULE;
+    return round_up(least, bit(highest_bit(least) - CLASS_BITS));
+}
+
+/* A slot's size as a tiny floating-point number. */
+static size_t size_class(uint64_t bytes)
+{
+    unsigned exponent = highest_bit(bytes);
+    return exponent << CLASS_BITS | (bytes >> (exponent - CLASS_BITS) & low_bits(CLASS_BITS));
+}
+
+static uint64_t slot_alignment(uint64_t bytes)
+{
+    if (bytes % HUGE_PAGE_BYTES == 0)
+        return HUGE_PAGE_BYTES;
+    return bytes % PAGE_BYTES == 0 ? PAGE_BYTES : GRANULE;
+}
+
+static bool map_up_to(AddressSpace *space, Address end)
+{
+    if (end <= space->mapped_end)
+        return true;
+    uint64_t bytes = round_up(end - space->mapped_end, MAPPING_STEP);
+    if (end > MODEL_LOCAL_BASE ||
+        mmap(host_pointer(space->mapped_end), bytes, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
+        return false;
+    space->mapped_end += bytes;
+    return true;
+}
+
+static uint64_t *budget_of(AddressSpace *space, RegionKind kind)
+{
+    return kind == REGION_DEVICE || kind == REGION_MODULE ? &space->device_bytes_left
+                                                          : &space->host_bytes_left;
+}
+
+static Region *take_slot(AddressSpace *space, uint64_t size, RegionKind kind)
+{
+    uint64_t *budget = budget_of(space, kind);
+    if (size > *budget || reach_of(size) > *budget)
+        return NULL;
+    uint64_t bytes = slot_bytes(size);
+    __auto_type free_slots = &space->free_slots[size_class(bytes)];
+    if (free_slots->count == 0) {
+        Address base = round_up(space->top, slot_alignment(bytes));
+        if (!map_up_to(space, base + bytes))
+            return NULL;
+        space->top = base + bytes;
+        LIST_PUSH(*free_slots, space->slots.count);
+        LIST_PUSH(space->slots, (Region){.base = base, .model_base = base});
+    }
+    *budget -= reach_of(size);
+    Region *slot = &space->slots.items[free_slots->items[--free_slots->count]];
+    slot->size = size;
+    slot->kind = kind;
+    return slot;
+}
+
+static void free_slot(AddressSpace *space, Address base)
+{
+    size_t index = count_up_to(&space->slots, base) - 1;
+    Region *slot = &space->slots.items[index];
+    assert(slot->base == base);
+    uint64_t bytes = slot_bytes(slot->size);
+    if (bytes % PAGE_BYTES == 0)
+        madvise(host_pointer(base), bytes, MADV_DONTNEED); /* which also zeroes it */
+    else
+        memset(host_pointer(base), 0, slot->reach);
+    slot->reach = 0;
+    *budget_of(space, slot->kind) += reach_of(slot->size);
+    LIST_PUSH(space->free_slots[size_class(bytes)], index);
+}
+
+Address address_space_allocate(AddressSpace *space, uint64_t size, RegionKind kind, unsigned flags)
+{
+    Region *slot = take_slot(space, size, kind);
+    if (!slot)
+        return 0;
+    slot->reach = reach_of(size);
+    slot->flags = flags;
+    return slot->base;
+}
+
+bool address_space_register(AddressSpace *space, Address base, uint64_t size, unsigned flags)
+{
+    if (size == 0 || base + size < base || (base < MODEL_LOCAL_BASE && base + size > FIRST_ADDRESS))
+        return false;
+    Regions *regions = &space->registered;
+    size_t at = count_up_to(regions, base + size - 1);
+    if (at > 0 && regions->items[at - 1].base + regions->items[at - 1].reach > base)
+        return false;
+    /* An empty slot lends its addresses to the caches, which must not see where the host put the memory. */
+    const Region *slot = take_slot(space, size, REGION_REGISTERED);
+    if (!slot)
+        return false;
+    LIST_RESERVE(*regions, regions->count + 1);
+    memmove(&regions->items[at + 1], &regions->items[at], (regions->count++ - at) * sizeof(Region));
+    regions->items[at] = (Region){base, size, size, slot->base, REGION_REGISTERED, flags};
+    return true;
+}
+
+void address_space_release(AddressSpace *space, Address base)
+{
+    const Region *region = address_space_find(space, base);
+    assert(region && region->base == base);
+    free_slot(space, region->model_base);
+    if (region->kind == REGION_REGISTERED) {
+        Regions *regions = &space->registered;
+        size_t at = (size_t)(region - regions->items);
+        memmove(&regions->items[at], &regions->items[at + 1], (--regions->count - at) * sizeof(Region));
+    }
+}
+
+Address address_space_place_code(AddressSpace *space, uint64_t size)
+{
+    Address base = space->code_top;
+    space->code_top += round_up(max_u64(size, 1), LINE_BYTES);
+    return base;
+}
+
+uint64_t address_space_free_bytes(const AddressSpace *space) { return space->device_bytes_left; }
