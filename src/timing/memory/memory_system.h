@@ -4,8 +4,7 @@
  * A window [start, end), at most config_window() long, has two phases. First cores run to `end`, calling
  * memory_receive and memory_send. Then partitions run to `end + crossbar.latency`, by which time every
  * request that can reach them is known. Within a phase, different cores or partitions may run on different
- * host threads
- * (`worker` says which); results never depend on which thread ran what, or in what order. */
+ * host threads (`worker` says which); results never depend on which thread ran what, or in what order. */
 #pragma once
 
 #include "base/config.h"
@@ -25,6 +24,8 @@ typedef struct {
     uint8_t account;       /* whose counters it adds to */
     uint8_t atomic_depth;  /* of an atomic, the most lanes that update one address, and so go one by one */
     bool returns_data;     /* of an atomic */
+    uint16_t sender;       /* the crossbar's own: the core or slice that it last left */
+    uint32_t whole_words;  /* of a write, the line's 4-byte words that it covers fully; the L2 adds them up */
 } Packet;
 
 enum { MAX_ACCOUNTS = 128 };
