@@ -10,21 +10,22 @@
     X(BRANCH, branch) \
     X(MEMORY, memory)
 
-/* Class, its name in settings and histograms, its pipeline, and what it holds. */
-#define UNIT_CLASSES(X)                                                          \
-    X(INT, int, INT, "integer addition, logic, shifts, comparisons and selects") \
-    X(INT_MUL, int_mul, FMA, "integer multiplication")                           \
-    X(FP32, fp32, FMA, "single-precision arithmetic")                            \
-    X(FP64, fp64, FP64, "double-precision arithmetic")                           \
-    X(SFU, sfu, SFU, "reciprocals, roots, logarithms, sines and bit counts")     \
-    X(CONVERT, convert, SFU, "conversions to and from floating point")           \
-    X(BRANCH, branch, BRANCH, "branches, calls, barriers and exits")             \
-    X(MEMORY, memory, MEMORY, "loads, stores, atomics, fences and shuffles")
+/* Class, its name in settings and histograms, its pipeline, its default latency and interval, and what it
+ * holds. */
+#define UNIT_CLASSES(X)                                                                \
+    X(INT, int, INT, 4, 2, "integer addition, logic, shifts, comparisons and selects") \
+    X(INT_MUL, int_mul, FMA, 4, 2, "integer multiplication")                           \
+    X(FP32, fp32, FMA, 4, 1, "single-precision arithmetic")                            \
+    X(FP64, fp64, FP64, 8, 2, "double-precision arithmetic")                           \
+    X(SFU, sfu, SFU, 18, 8, "reciprocals, roots, logarithms, sines and bit counts")    \
+    X(CONVERT, convert, SFU, 14, 8, "conversions to and from floating point")          \
+    X(BRANCH, branch, BRANCH, 8, 2, "branches, calls, barriers and exits")             \
+    X(MEMORY, memory, MEMORY, 2, 2, "loads, stores, atomics, fences and shuffles")
 
 #define AS_PIPE(id, name) PIPE_##id,
 typedef enum { PIPES(AS_PIPE) PIPE_COUNT } Pipe;
 
-#define AS_UNIT(id, name, pipe, help) UNIT_##id,
+#define AS_UNIT(id, ...) UNIT_##id,
 typedef enum {
     UNIT_CLASSES(AS_UNIT) UNIT_NONE, /* removed by the vendor's assembler, so it takes no issue slot */
     UNIT_COUNT

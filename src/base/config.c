@@ -1,0 +1,49 @@
+#include <stdio.h>
+
+#include "base/settings.h"
+
+#define ROW(section, key, ...) \
+    {.name = #section "." #key, .offset = offsetof(Config, section##_##key), __VA_ARGS__},
+#define RANGE(kind_, initial_, least_, most_, unit_, meaning_)                                   \
+    .kind = (kind_), .initial = (initial_), .least = (least_), .most = (most_), .unit = (unit_), \
+    .meaning = (meaning_)
+
+#define NUMBER(section, key, ...) ROW(section, key, RANGE(SETTING_NUMBER, __VA_ARGS__))
+#define POWER_OF_TWO(section, key, ...) ROW(section, key, RANGE(SETTING_POWER_OF_TWO, __VA_ARGS__))
+#define SIZE(section, key, value, low, high, help) \
+    ROW(section, key, RANGE(SETTING_SIZE, value, low, high, "bytes", help))
+#define SWITCH(section, key, value, help) \
+    ROW(section, key, .kind = SETTING_SWITCH, .initial = (value), .choices = "false|true", .meaning = (help))
+#define CHOICE(section, key, value, words, help) \
+    ROW(section, key, .kind = SETTING_CHOICE, .initial = (value), .choices = (words), .meaning = (help))
+#define TEXT(section, key, value, help) \
+    ROW(section, key, .kind = SETTING_TEXT, .initial_text = (value), .meaning = (help))
+
+#define CLASS_ROW(name_, field, value, help) \
+    {.name = (name_),                        \
+     .offset = offsetof(Config, field),      \
+     RANGE(SETTING_NUMBER, value, 1, 10000, "cycles", help)},
+#define AS_LATENCY(id, name, pipe, delay, gap, help) \
+    CLASS_ROW("latency." #name, latency[UNIT_##id], delay, help ": until a dependent instruction can issue")
+#define AS_INTERVAL(id, name, pipe, delay, gap, help) \
+    CLASS_ROW("interval." #name, interval[UNIT_##id], gap, help ": until the pipeline takes another")
+
+const Setting settings[] = {
+#include "base/tables/device_settings.def"
+
+#include "base/tables/core_settings.def"
+#include "base/tables/memory_settings.def"
+    UNIT_CLASSES(AS_LATENCY) UNIT_CLASSES(AS_INTERVAL)};
+
+const size_t setting_count = COUNT_OF(settings);
+
+void config_init(Config *config)
+{
+    *config = (Config){0};
+    for (const Setting *setting = settings; setting < settings + setting_count; setting++) {
+        if (setting->kind == SETTING_TEXT)
+            snprintf(setting_field(config, setting), SETTING_TEXT_BYTES, "%s", setting->initial_text);
+        else
+            *(uint64_t *)setting_field(config, setting) = setting->initial;
+    }
+}

@@ -1,0 +1,78 @@
+/* Rules that involve more than one setting. */
+#include <inttypes.h>
+
+#include "base/settings.h"
+
+static bool check_window(const Config *config, const char *name, const uint64_t *delay, Conflict *conflict,
+                         Error *error)
+{
+    if (*delay >= config_window(config))
+        return true;
+    *conflict = (Conflict){{delay, &config->crossbar_latency, &config->l2_latency}};
+    return fail(error, ERROR_INVALID,
+                "%s is %" PRIu64 " cycles, but must be at least the round trip to the L2, "
+                "2 * crossbar.latency + l2.latency = %" PRIu64,
+                name, *delay, config_window(config));
+}
+
+static bool check_at_most(const char *name, const uint64_t *value, const char *bound_name,
+                          const uint64_t *bound, Conflict *conflict, Error *error)
+{
+    if (*value <= *bound)
+        return true;
+    *conflict = (Conflict){{value, bound}};
+    return fail(error, ERROR_INVALID, "%s (%" PRIu64 ") is more than %s (%" PRIu64 ")", name, *value,
+                bound_name, *bound);
+}
+
+static bool check_warps(const Config *config, Conflict *conflict, Error *error)
+{
+    uint64_t warps = divide_up(config->core_max_threads / config->core_warp_size, config->core_subcores);
+    if (warps >= 1 && warps <= MAX_SUBCORE_WARPS)
+        return true;
+    *conflict = (Conflict){{&config->core_max_threads, &config->core_warp_size, &config->core_subcores}};
+    return fail(error, ERROR_INVALID,
+                "core.max_threads / core.warp_size / core.subcores gives a sub-core %" PRIu64
+                " warps; it holds 1 to %d",
+                warps, MAX_SUBCORE_WARPS);
+}
+
+static bool check_cache(const char *cache, const uint64_t *size, const uint64_t *ways, Conflict *conflict,
+                        Error *error)
+{
+    if (*size >= *ways * LINE_BYTES)
+        return true;
+    *conflict = (Conflict){{size, ways}};
+    return fail(error, ERROR_INVALID,
+                "%s.size (%" PRIu64 ") is less than one set: %s.ways * %d = %" PRIu64 " bytes", cache, *size,
+                cache, LINE_BYTES, *ways * LINE_BYTES);
+}
+
+static bool check_l2(const Config *config, Conflict *conflict, Error *error)
+{
+    uint64_t least = config->dram_channels * config->l2_slices_per_channel * config->l2_ways * LINE_BYTES;
+    if (config->l2_size >= least)
+        return true;
+    *conflict = (Conflict){
+        {&config->l2_size, &config->l2_ways, &config->l2_slices_per_channel, &config->dram_channels}};
+    return fail(error, ERROR_INVALID,
+                "l2.size (%" PRIu64 ") is less than one set in each slice: "
+                "dram.channels * l2.slices_per_channel * l2.ways * %d = %" PRIu64 " bytes",
+                config->l2_size, LINE_BYTES, least);
+}
+
+bool config_check(const Config *config, Conflict *conflict, Error *error)
+{
+    return check_window(config, "dispatch.turnaround", &config->dispatch_turnaround, conflict, error) &&
+           check_window(config, "dispatch.launch_latency", &config->dispatch_launch_latency, conflict,
+                        error) &&
+           check_warps(config, conflict, error) &&
+           check_at_most("core.max_group_threads", &config->core_max_group_threads, "core.max_threads",
+                         &config->core_max_threads, conflict, error) &&
+           check_at_most("shared.reserved", &config->shared_reserved, "shared.size", &config->shared_size,
+                         conflict, error) &&
+           check_cache("icache", &config->icache_size, &config->icache_ways, conflict, error) &&
+           check_cache("constant", &config->constant_size, &config->constant_ways, conflict, error) &&
+           check_cache("l1", &config->l1_size, &config->l1_ways, conflict, error) &&
+           check_l2(config, conflict, error);
+}
