@@ -1,0 +1,48 @@
+# CMake does the building; this file gives it the usual names.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+PYTEST_FLAGS ?=
+
+# scripts/setup puts the tools that the system lacks here.
+TOOLS := $(CURDIR)/.tools
+export PATH := $(PATH):$(TOOLS)/cuda/bin
+export HEDDLE_BUILD := $(abspath $(BUILD))
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all test-programs demo test bench lint format clean
+
+all:
+	@cmake -S . -B "$(BUILD)" --log-level=NOTICE $(CMAKE_FLAGS)
+	@cmake --build "$(BUILD)" --parallel $(JOBS)
+
+test-programs: all
+	@cmake --build "$(BUILD)" --parallel $(JOBS) --target test-programs
+
+demo:
+	@scripts/setup build cuda
+	@$(MAKE) all
+	nvcc -O2 examples/transpose.cu -o "$(BUILD)/transpose"
+	"$(BUILD)/bin/heddle" run "$(BUILD)/transpose"
+
+test:
+	@scripts/setup build cuda test
+	@$(MAKE) test-programs
+	"$(TOOLS)/python/bin/pytest" --numprocesses $(JOBS) $(PYTEST_FLAGS)
+
+bench:
+	@scripts/setup build cuda
+	@$(MAKE) all
+	PYTHONPATH=tests python3 bench/speed.py $(BENCH_FLAGS)
+
+lint:
+	@scripts/setup build cuda test lint
+	@$(MAKE) all
+	scripts/lint
+
+format:
+	@scripts/setup lint
+	scripts/lint --fix
+
+clean:
+	rm -rf "$(BUILD)"

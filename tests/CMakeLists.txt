@@ -1,0 +1,18 @@
+# The programs that pytest runs. `make test-programs` builds them.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+add_custom_target(test-programs)
+
+file(GLOB support_sources CONFIGURE_DEPENDS unit/support/*.c)
+if(support_sources)
+  add_library(unit_support STATIC ${support_sources})
+  target_include_directories(unit_support PUBLIC unit)
+  set(support unit_support)
+endif()
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
+foreach(source IN LISTS unit_sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${support} simulator cmocka mpfr gmp)
+  add_dependencies(test-programs ${name})
+endforeach()
