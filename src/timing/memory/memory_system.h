@@ -28,6 +28,10 @@ typedef struct {
     uint32_t whole_words;  /* of a write, the line's 4-byte words that it covers fully; the L2 adds them up */
 } Packet;
 
+/* A table in a constant, since the baseline x86-64 has no instruction to count bits. */
+static inline unsigned sector_count(unsigned sectors) { return 0x4332322132212110 >> 4 * sectors & 7; }
+static inline uint32_t sector_bytes(unsigned sectors) { return sector_count(sectors) * SECTOR_BYTES; }
+
 enum { MAX_ACCOUNTS = 128 };
 
 /* One host thread's view. Every account's pointer is always valid. */

@@ -1,0 +1,34 @@
+/* Where a line lives. Memory is dealt out to the channels in chunks of dram.interleave bytes, and a channel's
+ * lines to its slices one by one. Each step uses spread(), so any count works and strides do not collide. A
+ * channel numbers its own lines densely, so the chunks of a contiguous buffer fill whole DRAM rows. */
+#pragma once
+
+#include "base/config.h"
+#include "timing/memory/tags.h"
+
+typedef struct {
+    uint32_t channels, slices_per_channel;
+    unsigned chunk_shift; /* log2 of the lines in a chunk */
+} AddressMap;
+
+static inline AddressMap address_map(const Config *config)
+{
+    return (AddressMap){(uint32_t)config->dram_channels, (uint32_t)config->l2_slices_per_channel,
+                        highest_bit(config->dram_interleave / LINE_BYTES)};
+}
+
+/* A line's number within its channel. */
+static inline uint64_t map_channel_line(const AddressMap *map, uint64_t line)
+{
+    uint64_t chunk = line >> map->chunk_shift;
+    return chunk / map->channels << map->chunk_shift | (line & low_bits(map->chunk_shift));
+}
+
+/* Slices are numbered over the whole GPU, channel by channel. */
+static inline unsigned map_slice(const AddressMap *map, uint64_t line)
+{
+    unsigned channel = spread(line >> map->chunk_shift, map->channels);
+    if (map->slices_per_channel == 1)
+        return channel;
+    return channel * map->slices_per_channel + spread(map_channel_line(map, line), map->slices_per_channel);
+}

@@ -1,0 +1,172 @@
+/* A DRAM channel's scheduler and timing; dram.h has the rules. */
+#include "timing/memory/dram.h"
+
+#include "timing/memory/tags.h"
+
+#include <stdlib.h>
+
+enum { BEATS_PER_CYCLE = 2 };
+
+static Beat beats(uint64_t dram_cycles) { return dram_cycles * BEATS_PER_CYCLE; }
+
+static Beat first_beat_from(const Config *config, Cycle cycle)
+{
+    return divide_up(cycle * beats(config->dram_clock), config->core_clock);
+}
+
+static Cycle first_cycle_from(const Config *config, Beat beat)
+{
+    return divide_up(beat * config->core_clock, beats(config->dram_clock));
+}
+
+static Cycle last_cycle_until(const Config *config, Beat beat)
+{
+    return beat * config->core_clock / beats(config->dram_clock);
+}
+
+void dram_init(Dram *dram, const Config *config)
+{
+    *dram = (Dram){
+        .next_pick = NEVER,
+        .next_refresh = beats(config->dram_t_refi),
+        .banks = allocate_aligned(config->dram_banks * sizeof(DramBank)),
+        .config = config,
+        .latency = ns_to_cycles(config, config->dram_latency),
+    };
+    for (unsigned sectors = 1; sectors <= LINE_SECTORS; sectors++)
+        dram->burst[sectors] = divide_up(sectors * SECTOR_BYTES * 8, config->dram_bus_width);
+}
+
+void dram_free(Dram *dram)
+{
+    free(dram->fills.storage);
+    free(dram->waiting[DRAM_READ].storage);
+    free(dram->waiting[DRAM_WRITE].storage);
+    free(dram->banks);
+}
+
+void dram_request(Dram *dram, const MemoryWorker *worker, Cycle now, DramDirection direction, uint64_t line,
+                  unsigned sectors, unsigned account, DramClient client)
+{
+    const Config *config = dram->config;
+    uint64_t row = line / (config->dram_row_size / LINE_BYTES);
+    DramRequest request = {.row = row + 1,
+                           .client = client,
+                           .bank = (uint8_t)spread(row, (uint32_t)config->dram_banks),
+                           .sectors = (uint8_t)sectors,
+                           .account = (uint8_t)account};
+    QUEUE_PUSH(dram->waiting[direction], request);
+    dram->next_pick = max_u64(now, dram->can_pick);
+
+    Counters *counters = worker->accounts[account];
+    *(direction == DRAM_READ ? &counters->dram_read_bytes : &counters->dram_write_bytes) +=
+        sector_bytes(sectors);
+}
+
+/* Turning the bus round is costly, so writes wait until a batch has gathered or no read waits, and a
+ * direction that has requests is kept for at least a batch. */
+static DramDirection choose_direction(const Dram *dram)
+{
+    size_t reads = QUEUE_LENGTH(dram->waiting[DRAM_READ]), writes = QUEUE_LENGTH(dram->waiting[DRAM_WRITE]);
+    if (!reads || !writes)
+        return reads ? DRAM_READ : DRAM_WRITE;
+    uint64_t batch = min_u64(dram->config->dram_write_batch, dram->config->dram_queue);
+    if (dram->batch < batch)
+        return dram->direction;
+    return dram->direction == DRAM_READ && writes >= batch ? DRAM_WRITE : DRAM_READ;
+}
+
+/* First ready, first come: the oldest request to an open row, or else the oldest whose bank can close its row
+ * now, or else the one whose bank can do so soonest. */
+static size_t choose_first_ready(const Dram *dram, const DramRequest *requests, size_t count, Beat now)
+{
+    for (size_t i = 0; i < count; i++)
+        if (dram->banks[requests[i].bank].open_row == requests[i].row)
+            return i;
+    size_t soonest = 0;
+    for (size_t i = 0; i < count; i++) {
+        Beat can_precharge = dram->banks[requests[i].bank].can_precharge;
+        if (can_precharge <= now)
+            return i;
+        if (can_precharge < dram->banks[requests[soonest].bank].can_precharge)
+            soonest = i;
+    }
+    return soonest;
+}
+
+static DramRequest take_request(Dram *dram, Beat now)
+{
+    const Config *config = dram->config;
+    DramRequest *requests = dram->waiting[dram->direction].first;
+    size_t visible = min_u64(QUEUE_LENGTH(dram->waiting[dram->direction]), config->dram_queue);
+    uint64_t *bypasses = &dram->bypasses[dram->direction];
+    bool in_order = config->dram_scheduler == DRAM_FCFS || *bypasses >= config->dram_max_bypasses;
+    size_t chosen = in_order || visible == 1 ? 0 : choose_first_ready(dram, requests, visible, now);
+    *bypasses = chosen ? *bypasses + 1 : 0;
+
+    DramRequest request = requests[chosen];
+    if (chosen)
+        memmove(requests + 1, requests, chosen * sizeof *requests);
+    dram->waiting[dram->direction].first++;
+    return request;
+}
+
+/* Returns when the row can take a column command. */
+static Beat open_row(Dram *dram, DramBank *bank, uint64_t row, Beat now)
+{
+    const Config *config = dram->config;
+    Beat precharged = bank->open_row ? max_u64(now, bank->can_precharge) + beats(config->dram_t_rp) : now;
+    Beat activate = max_u64(precharged, dram->can_activate);
+    dram->can_activate = activate + beats(config->dram_t_rrd);
+    *bank = (DramBank){.open_row = row, .can_precharge = activate + beats(config->dram_t_ras)};
+    return activate + beats(config->dram_t_rcd);
+}
+
+/* Returns when the data starts. Of the refreshes that fell due since the last transfer, only the latest can
+ * still be in its way. */
+static Beat wait_for_bus(Dram *dram, Beat ready)
+{
+    Beat start = max_u64(ready, dram->bus_free);
+    if (LIKELY(start < dram->next_refresh))
+        return start;
+    Beat interval = beats(dram->config->dram_t_refi), due = start - start % interval;
+    dram->next_refresh = due + interval;
+    return max_u64(start, max_u64(due, dram->bus_free) + beats(dram->config->dram_t_rfc));
+}
+
+void dram_pick(Dram *dram, const MemoryWorker *worker)
+{
+    const Config *config = dram->config;
+    Cycle cycle = dram->next_pick;
+    Beat now = first_beat_from(config, cycle);
+
+    DramDirection direction = choose_direction(dram);
+    if (direction != dram->direction) {
+        dram->direction = direction;
+        dram->batch = 0;
+        dram->bus_free += beats(config->dram_t_turnaround);
+    }
+    dram->batch++;
+    DramRequest request = take_request(dram, now);
+
+    /* A row hit needs no wait of its own: on the bus it follows the request that opened its row. */
+    DramBank *bank = &dram->banks[request.bank];
+    bool row_hit = bank->open_row == request.row;
+    worker->accounts[request.account]->dram_row_hits += row_hit;
+    worker->accounts[request.account]->dram_row_misses += !row_hit;
+    Beat column = row_hit ? now : open_row(dram, bank, request.row, now);
+    Beat t_cl = beats(config->dram_t_cl);
+    dram->bus_free = wait_for_bus(dram, column + t_cl) + dram->burst[sector_count(request.sectors)];
+    /* A write's row stays open until its data is in; a read's only until its last column command. */
+    bank->can_precharge = max_u64(bank->can_precharge, dram->bus_free - (direction == DRAM_READ ? t_cl : 0));
+
+    if (request.client.slice != DRAM_NOBODY) {
+        Cycle arrival = first_cycle_from(config, dram->bus_free) + dram->latency;
+        QUEUE_PUSH(dram->fills, (DramFill){arrival, request.client, request.sectors});
+    }
+
+    Beat row_miss = beats(config->dram_t_rp + config->dram_t_rcd) + t_cl;
+    dram->can_pick = max_u64(cycle, last_cycle_until(config, max_u64(dram->bus_free, row_miss) - row_miss));
+    bool idle = QUEUE_EMPTY(dram->waiting[DRAM_READ]) && QUEUE_EMPTY(dram->waiting[DRAM_WRITE]);
+    dram->next_pick = idle ? NEVER : dram->can_pick;
+}

@@ -1,0 +1,284 @@
+/* An L2 slice's tags, MSHRs and timing; l2.h has the rules. */
+#include "timing/memory/l2.h"
+
+#include <stdlib.h>
+
+enum { SECTOR_WORDS = SECTOR_BYTES / 4 };
+
+void l2_init(L2Slice *slice, const Config *config, unsigned index, Dram *dram, Crossbar *replies)
+{
+    *slice = (L2Slice){.next_serve = NEVER,
+                       .config = config,
+                       .map = address_map(config),
+                       .index = index,
+                       .index_in_channel = (uint8_t)(index % config->l2_slices_per_channel),
+                       .dram = dram,
+                       .replies = replies};
+    LIST_PUSH(slice->mshrs, (L2Mshr){0});
+    LIST_PUSH(slice->waiters, (L2Waiter){0});
+}
+
+/* Tags are made on first use, so that a short run pays only for the slices that it reaches. */
+static void ensure_tags(L2Slice *slice)
+{
+    if (LIKELY(slice->lines))
+        return;
+    const Config *config = slice->config;
+    uint64_t slices = config->dram_channels * config->l2_slices_per_channel;
+    tags_init(&slice->tags, config->l2_size / LINE_BYTES / slices, (unsigned)config->l2_ways);
+    slice->lines = allocate(tags_slots(&slice->tags), sizeof *slice->lines);
+}
+
+void l2_free(L2Slice *slice)
+{
+    tags_free(&slice->tags);
+    free(slice->lines);
+    free(slice->requests.storage);
+    free(slice->mshrs.items);
+    free(slice->waiters.items);
+}
+
+/* The slice holds one of each slices_per_channel consecutive lines of its channel. */
+static uint32_t set_of(const L2Slice *slice, uint64_t channel_line)
+{
+    uint32_t slices = slice->map.slices_per_channel;
+    return tags_set(&slice->tags, slices == 1 ? channel_line : channel_line / slices);
+}
+
+static unsigned sectors_within(uint32_t words)
+{
+    unsigned sectors = 0;
+    for (unsigned sector = 0; sector < LINE_SECTORS; sector++)
+        sectors |= (unsigned)((uint8_t)(words >> sector * SECTOR_WORDS) == UINT8_MAX) << sector;
+    return sectors;
+}
+
+/* The cycles that an atomic holds the slice before its last. */
+static Cycle atomic_delay(const L2Slice *slice, const Packet *packet)
+{
+    if (packet->kind != PACKET_ATOMIC)
+        return 0;
+    Cycle in_series = max_u64(packet->atomic_depth, 1) * slice->config->l2_atomic_interval;
+    return max_u64(sector_count(packet->sectors), in_series) - 1;
+}
+
+static void schedule_first_request(L2Slice *slice)
+{
+    const Packet *first = slice->requests.first;
+    slice->next_serve = QUEUE_EMPTY(slice->requests)
+                            ? NEVER
+                            : max_u64(first->time, slice->port.free) + atomic_delay(slice, first);
+}
+
+void l2_receive(L2Slice *slice, const MemoryWorker *worker, Crossbar *requests, Cycle end)
+{
+    bool was_idle = QUEUE_EMPTY(slice->requests);
+    crossbar_receive(requests, worker, slice->index, end, &slice->requests);
+    if (was_idle && !QUEUE_EMPTY(slice->requests)) {
+        ensure_tags(slice);
+        schedule_first_request(slice);
+    }
+}
+
+static void reply(L2Slice *slice, const MemoryWorker *worker, const Packet *packet, Cycle now)
+{
+    crossbar_send(slice->replies, worker, slice->index, packet->core, packet,
+                  now + slice->config->l2_latency);
+}
+
+static bool has_free_mshr(const L2Slice *slice)
+{
+    return slice->free_mshr || slice->mshrs.count <= slice->config->l2_mshrs;
+}
+
+static uint16_t take_mshr(L2Slice *slice, int slot)
+{
+    if (!slice->free_mshr) {
+        slice->free_mshr = (uint32_t)slice->mshrs.count;
+        LIST_PUSH(slice->mshrs, (L2Mshr){0});
+    }
+    uint16_t index = (uint16_t)slice->free_mshr;
+    slice->free_mshr = slice->mshrs.items[index].next_free;
+    slice->mshrs.items[index] = (L2Mshr){.slot = (uint32_t)slot};
+    return index;
+}
+
+static void append_waiter(L2Slice *slice, L2Mshr *mshr, uint32_t index)
+{
+    slice->waiters.items[index].next = 0;
+    *(mshr->first_waiter ? &slice->waiters.items[mshr->last_waiter].next : &mshr->first_waiter) = index;
+    mshr->last_waiter = index;
+}
+
+static void add_waiter(L2Slice *slice, L2Mshr *mshr, const Packet *packet, unsigned missing)
+{
+    if (!slice->free_waiter) {
+        slice->free_waiter = (uint32_t)slice->waiters.count;
+        LIST_PUSH(slice->waiters, (L2Waiter){0});
+    }
+    uint32_t index = slice->free_waiter;
+    L2Waiter *waiter = &slice->waiters.items[index];
+    slice->free_waiter = waiter->next;
+    waiter->packet = *packet;
+    waiter->missing = (uint8_t)missing;
+    append_waiter(slice, mshr, index);
+}
+
+static void wait_for_fill(L2Slice *slice, const MemoryWorker *worker, const Packet *packet, int slot,
+                          unsigned missing, Cycle now)
+{
+    L2Line *line = &slice->lines[slot];
+    if (!line->mshr)
+        line->mshr = take_mshr(slice, slot);
+    L2Mshr *mshr = &slice->mshrs.items[line->mshr];
+    unsigned to_fetch = missing & ~mshr->pending;
+    if (to_fetch)
+        dram_request(slice->dram, worker, now, DRAM_READ, tags_line(&slice->tags, slot), to_fetch,
+                     packet->account, (DramClient){line->mshr, slice->index_in_channel});
+    mshr->pending |= to_fetch;
+    add_waiter(slice, mshr, packet, missing);
+}
+
+/* DRAM takes whole sectors, so an incomplete one is read first, unless it is on its way already. */
+static void write_back(L2Slice *slice, const MemoryWorker *worker, int slot, unsigned account, Cycle now)
+{
+    const L2Line *line = &slice->lines[slot];
+    uint64_t channel_line = tags_line(&slice->tags, slot);
+    DramClient nobody = {.slice = DRAM_NOBODY};
+    unsigned incomplete = line->dirty & ~line->valid & ~slice->mshrs.items[line->mshr].pending;
+    if (incomplete)
+        dram_request(slice->dram, worker, now, DRAM_READ, channel_line, incomplete, account, nobody);
+    dram_request(slice->dram, worker, now, DRAM_WRITE, channel_line, line->dirty, account, nobody);
+    worker->accounts[account]->l2_writebacks += sector_count(line->dirty);
+}
+
+static void replace(L2Slice *slice, int slot, uint64_t channel_line)
+{
+    tags_place(&slice->tags, slot, channel_line);
+    slice->lines[slot] = (L2Line){0};
+}
+
+/* What keeps a request from using `slot`, which holds its line or else its victim. */
+static L2State obstacle(const L2Slice *slice, const Packet *packet, int slot, bool present)
+{
+    const L2Line *line = &slice->lines[slot];
+    if (!has_free_mshr(slice) && packet->kind != PACKET_WRITE &&
+        (!present || (packet->sectors & ~line->valid && !line->mshr)))
+        return L2_NEEDS_MSHR;
+    if (!dram_takes_write(slice->dram) && !present && line->dirty)
+        return L2_NEEDS_WRITEBACK;
+    return L2_RUNNING;
+}
+
+/* Updates the line and the counters, and returns the sectors that the request must wait for. */
+static unsigned access_line(L2Line *line, const Packet *packet, Counters *counters)
+{
+    unsigned absent = packet->sectors & ~line->valid, present = packet->sectors & line->valid;
+    switch ((PacketKind)packet->kind) {
+    case PACKET_READ:
+        counters->l2_read_hits += sector_count(present);
+        counters->l2_read_misses += sector_count(absent);
+        break;
+    case PACKET_WRITE:
+        counters->l2_write_hits += sector_count(present);
+        counters->l2_write_misses += sector_count(absent);
+        line->words |= packet->whole_words;
+        line->valid |= packet->whole_sectors | sectors_within(line->words);
+        line->dirty |= packet->sectors;
+        return 0;
+    case PACKET_ATOMIC:
+        counters->l2_atomics += sector_count(packet->sectors);
+        line->dirty |= packet->sectors;
+        break;
+    }
+    return absent;
+}
+
+void l2_serve(L2Slice *slice, const MemoryWorker *worker)
+{
+    Cycle now = slice->next_serve;
+    const Packet *packet = slice->requests.first;
+    Counters *counters = worker->accounts[packet->account];
+    uint64_t channel_line = map_channel_line(&slice->map, packet->line);
+    uint32_t set = set_of(slice, channel_line);
+    int slot = tags_find(&slice->tags, set, channel_line);
+    bool present = slot != NO_SLOT;
+    if (!present)
+        slot = tags_victim(&slice->tags, set);
+
+    L2State state = obstacle(slice, packet, slot, present);
+    if (state != L2_RUNNING) {
+        if (state != slice->state)
+            ++*(state == L2_NEEDS_MSHR ? &counters->l2_mshr_waits : &counters->l2_writeback_waits);
+        slice->state = state;
+        slice->next_serve = NEVER;
+        return;
+    }
+    slice->state = L2_RUNNING;
+
+    if (!present) {
+        if (slice->lines[slot].dirty)
+            write_back(slice, worker, slot, packet->account, now);
+        replace(slice, slot, channel_line);
+    }
+    tags_touch(&slice->tags, slot);
+    unsigned missing = access_line(&slice->lines[slot], packet, counters);
+    if (missing)
+        wait_for_fill(slice, worker, packet, slot, missing, now);
+    else
+        reply(slice, worker, packet, now);
+
+    /* An atomic's sectors have had their cycles already. */
+    uint32_t bytes = packet->kind == PACKET_ATOMIC ? 0 : sector_bytes(packet->sectors);
+    port_reserve(&slice->port, (uint32_t)slice->config->l2_width, now, bytes);
+    counters->l2_busy_cycles += atomic_delay(slice, packet) + slice->port.free - now;
+    slice->requests.first++;
+    schedule_first_request(slice);
+}
+
+void l2_fill(L2Slice *slice, const MemoryWorker *worker, const DramFill *fill)
+{
+    L2Mshr *mshr = &slice->mshrs.items[fill->client.mshr];
+    mshr->pending &= ~fill->sectors;
+
+    uint32_t next = mshr->first_waiter;
+    mshr->first_waiter = 0;
+    for (uint32_t index; (index = next);) {
+        L2Waiter *waiter = &slice->waiters.items[index];
+        next = waiter->next;
+        waiter->missing &= ~fill->sectors;
+        if (waiter->missing) {
+            append_waiter(slice, mshr, index);
+        } else {
+            reply(slice, worker, &waiter->packet, fill->time);
+            waiter->next = slice->free_waiter;
+            slice->free_waiter = index;
+        }
+    }
+
+    L2Line *line = &slice->lines[mshr->slot];
+    if (line->mshr == fill->client.mshr) {
+        line->valid |= fill->sectors;
+        line->mshr = mshr->pending ? line->mshr : 0;
+    }
+    if (!mshr->pending) {
+        mshr->next_free = (uint16_t)slice->free_mshr;
+        slice->free_mshr = fill->client.mshr;
+        l2_unblock(slice, L2_NEEDS_MSHR, fill->time);
+    }
+}
+
+void l2_preload(L2Slice *slice, uint64_t line, unsigned sectors)
+{
+    ensure_tags(slice);
+    uint64_t channel_line = map_channel_line(&slice->map, line);
+    uint32_t set = set_of(slice, channel_line);
+    int slot = tags_find(&slice->tags, set, channel_line);
+    if (slot == NO_SLOT) {
+        slot = tags_victim(&slice->tags, set);
+        replace(slice, slot, channel_line);
+    }
+    tags_touch(&slice->tags, slot);
+    slice->lines[slot].valid |= sectors;
+    slice->lines[slot].dirty &= ~sectors;
+}

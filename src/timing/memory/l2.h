@@ -1,0 +1,84 @@
+/* One slice of the L2: sectored, write-back, and the place where atomics are done.
+ *
+ * It serves requests in order, l2.width bytes and at most one request a cycle. A reply is ready l2.latency
+ * after its request is served, or after the last fill that it waits for.
+ *
+ *   read     Absent sectors are fetched. A line has one MSHR, which later misses join.
+ *   write    Never fetches. Written words add up, and a sector is present once all of its words are written.
+ *            One that is still incomplete is fetched only when it is read or evicted.
+ *   atomic   Reads and dirties its sectors, holding the slice for a cycle per sector or l2.atomic_interval
+ * per update of one address, whichever is longer.
+ *
+ * The slice blocks while its first request needs an MSHR, or room in DRAM's queue for the line that it
+ * evicts.
+ */
+#pragma once
+
+#include "timing/memory/address_map.h"
+#include "timing/memory/crossbar.h"
+#include "timing/memory/dram.h"
+#include "timing/memory/port.h"
+
+typedef enum { L2_RUNNING, L2_NEEDS_MSHR, L2_NEEDS_WRITEBACK } L2State;
+
+/* MSHRs and waiters are numbered from 1, so that 0 means none. */
+typedef struct {
+    uint32_t words; /* written since the line came in */
+    uint16_t mshr;
+    uint8_t valid, dirty; /* masks of sectors */
+} L2Line;
+
+/* A line may be evicted while its fill is on the way. The waiters are still answered. */
+typedef struct {
+    uint32_t slot;
+    uint32_t first_waiter, last_waiter;
+    uint16_t next_free;
+    uint8_t pending; /* sectors */
+} L2Mshr;
+
+typedef struct {
+    Packet packet;
+    uint32_t next;
+    uint8_t missing; /* sectors */
+} L2Waiter;
+
+typedef struct {
+    _Alignas(HOST_CACHE_LINE) Cycle next_serve; /* when l2_serve is due; NEVER while idle or blocked */
+    PacketQueue requests;
+    L2State state;
+    Port port;
+
+    Tags tags; /* of the channel's line numbers */
+    L2Line *lines;
+    LIST(L2Mshr) mshrs; /* these two grow on demand, and freed entries are chained for reuse */
+    LIST(L2Waiter) waiters;
+    uint32_t free_mshr, free_waiter;
+
+    const Config *config;
+    AddressMap map;
+    unsigned index; /* over the whole GPU */
+    uint8_t index_in_channel;
+    Dram *dram;
+    Crossbar *replies;
+} L2Slice;
+
+void l2_init(L2Slice *slice, const Config *config, unsigned index, Dram *dram, Crossbar *replies);
+void l2_free(L2Slice *slice);
+
+/* Takes the requests that reach the slice before `end`. */
+void l2_receive(L2Slice *slice, const MemoryWorker *worker, Crossbar *requests, Cycle end);
+
+/* Serves the first request, or blocks on it, at slice->next_serve. */
+void l2_serve(L2Slice *slice, const MemoryWorker *worker);
+
+void l2_fill(L2Slice *slice, const MemoryWorker *worker, const DramFill *fill);
+
+/* What a slice may be blocked on has become free. */
+static inline void l2_unblock(L2Slice *slice, L2State need, Cycle now)
+{
+    if (slice->state == need)
+        slice->next_serve = now;
+}
+
+/* Makes sectors present and clean, in no time and at no cost to DRAM. */
+void l2_preload(L2Slice *slice, uint64_t line, unsigned sectors);

@@ -1,0 +1,44 @@
+/* A growable first-in, first-out queue whose items are contiguous, from `first` up to `end`. A zeroed one is
+ * empty. Making room may move the items.
+ *
+ *   QUEUE(int) numbers = {0};
+ *   QUEUE_PUSH(numbers, 7);
+ *   int seven = *numbers.first++;
+ *   free(numbers.storage);
+ */
+#pragma once
+
+#include "base/util.h"
+
+#include <string.h>
+
+#define QUEUE(type)                          \
+    struct {                                 \
+        type *first, *end, *storage, *limit; \
+    }
+
+#define QUEUE_LENGTH(queue) ((size_t)((queue).end - (queue).first))
+#define QUEUE_EMPTY(queue) ((queue).first == (queue).end)
+
+/* The storage is kept at least half free after each move, so moving costs a constant for each item. */
+#define QUEUE_MAKE_ROOM(queue, more)                                                                 \
+    do {                                                                                             \
+        if (LIKELY((size_t)((queue).limit - (queue).end) >= (more)))                                 \
+            break;                                                                                   \
+        size_t length_ = QUEUE_LENGTH(queue), capacity_ = (size_t)((queue).limit - (queue).storage); \
+        if (length_)                                                                                 \
+            memmove((queue).storage, (queue).first, length_ * sizeof *(queue).first);                \
+        if (capacity_ < 2 * (length_ + (more))) {                                                    \
+            capacity_ = 3 * (length_ + (more));                                                      \
+            (queue).storage = reallocate((queue).storage, capacity_, sizeof *(queue).first);         \
+        }                                                                                            \
+        (queue).first = (queue).storage;                                                             \
+        (queue).end = (queue).storage + length_;                                                     \
+        (queue).limit = (queue).storage + capacity_;                                                 \
+    } while (0)
+
+#define QUEUE_PUSH(queue, ...)          \
+    do {                                \
+        QUEUE_MAKE_ROOM(queue, 1);      \
+        *(queue).end++ = (__VA_ARGS__); \
+    } while (0)
