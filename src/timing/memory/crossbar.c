@@ -157,7 +157,7 @@ static void sift(PacketList *from, Cycle end, PacketList *arrived, PacketList *t
 static uint64_t arrival_order(const Packet *packet) { return packet->time << 16 | packet->sender; }
 
 /* A counting sort into a few buckets for each packet leaves an insertion sort almost nothing to do. */
-static void sort_by_arrival(const PacketList *packets, Packet *sorted)
+static void sort_by_arrival(PacketList *packets, Packet *sorted)
 {
     enum { BUCKETS_PER_PACKET = 4, MAX_BUCKETS = 2048 };
     uint64_t least = UINT64_MAX, most = 0;
