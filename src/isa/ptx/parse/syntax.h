@@ -24,6 +24,13 @@ typedef struct {
     PtxFunction *function;
 } PtxRelocation;
 
+/* `filter_mode = nearest` or `width = 64`, in the initialiser of a texture, sampler or surface. */
+typedef struct {
+    const char *name;
+    const char *word; /* NULL when the value is a number */
+    uint64_t number;
+} PtxProperty;
+
 struct PtxVariable {
     const char *name;
     uint32_t line;
@@ -38,6 +45,9 @@ struct PtxVariable {
     uint64_t initial_size;
     const PtxRelocation *relocations;
     uint32_t relocation_count;
+    const PtxProperty *properties;
+    uint32_t property_count;
+    bool is_managed;
 
     /* The parser leaves these zero. */
     PtxVariable *definition;
@@ -109,6 +119,9 @@ struct PtxFunction {
     const PtxInstruction *instructions;
     uint32_t instruction_count;
     uint32_t max_threads[3], required_threads[3], max_registers; /* zeros unless declared */
+    uint32_t cluster_size[3], max_cluster_size;                  /* in blocks; likewise */
+    bool needs_cluster;                                          /* .explicitcluster */
+    bool grid_counts_clusters;                                   /* .blocksareclusters */
     const char *error; /* the first mistake in its body, with file and line; the body is then empty */
 
     /* The parser leaves these zero. */

@@ -1,0 +1,100 @@
+/* Directives that change no result: source positions, debug data and hints to the assembler. */
+#include "isa/ptx/parse/parser.h"
+
+enum { MAX_FILE_NUMBER = 1 << 20 };
+
+/* A backslash only protects the character behind it. */
+static const char *parse_string(Parser *p)
+{
+    const Token *token = current(p);
+    if (token->kind != TOKEN_STRING)
+        parser_fail_expecting(p, "a string");
+    char *text = arena_allocate(p->arena, (size_t)(token->end - token->start), 1), *out = text;
+    for (const char *in = token->start + 1; in < token->end - 1; in++)
+        *out++ = *in == '\\' ? *++in : *in;
+    advance(p);
+    return text;
+}
+
+/* file = ".file" count [directory] string ["," timestamp ["," size]], after its keyword */
+static void parse_file(Parser *p)
+{
+    uint32_t number = parser_expect_count(p, "a file number");
+    if (number > MAX_FILE_NUMBER)
+        parser_fail(p, "the file number %u is above the limit of %d", number, MAX_FILE_NUMBER);
+    while (p->source_files.count <= number)
+        LIST_PUSH(p->source_files, NULL);
+    p->source_files.items[number] = parse_string(p);
+    if (looking_at(p, TOKEN_STRING))
+        p->source_files.items[number] = parse_string(p);
+    for (int i = 0; i < 2 && take(p, ','); i++)
+        parse_integer(p);
+}
+
+/* position = file-number line column */
+static void parse_position(Parser *p, uint32_t *file, uint32_t *line)
+{
+    *file = parser_expect_count(p, "a file number");
+    *line = parser_expect_count(p, "a line number");
+    parser_expect_count(p, "a column number");
+}
+
+/* debug-label = name | section's name */
+static void parse_debug_label(Parser *p)
+{
+    if (!take(p, TOKEN_NAME) && !take(p, TOKEN_DIRECTIVE))
+        parser_fail_expecting(p, "a label or a section's name");
+}
+
+/* location = ".loc" position {"," ("function_name" debug-label offset | "inlined_at" position)} */
+static void parse_location(Parser *p)
+{
+    parse_position(p, &p->source_file, &p->source_line);
+    while (take(p, ',')) {
+        uint32_t caller_file, caller_line;
+        if (take_keyword(p, KEY_INLINED_AT)) {
+            parse_position(p, &caller_file, &caller_line);
+        } else if (take_keyword(p, KEY_FUNCTION_NAME)) {
+            parse_debug_label(p);
+            parse_offset(p);
+        } else {
+            parser_fail_expecting(p, "function_name or inlined_at");
+        }
+    }
+}
+
+/* section = ".section" debug-label "{" data "}", after its keyword. Nothing reads the data. */
+static void parse_section(Parser *p)
+{
+    uint32_t line = current(p)->line;
+    parse_debug_label(p);
+    if (!looking_at(p, '{'))
+        parser_fail_expecting(p, "'{'");
+    if (!lexer_skip_block(&p->lexer))
+        parser_fail_at(p, line, "this section is never closed");
+}
+
+/* pragma = ".pragma" string {"," string} ";", after its keyword */
+static void parse_pragma(Parser *p)
+{
+    do
+        parse_string(p);
+    while (take(p, ','));
+    parser_expect(p, ';');
+}
+
+/* annotation = location | file | section | pragma */
+bool parse_annotation(Parser *p)
+{
+    if (take_keyword(p, KEY_LOC))
+        parse_location(p);
+    else if (take_keyword(p, KEY_FILE))
+        parse_file(p);
+    else if (take_keyword(p, KEY_SECTION))
+        parse_section(p);
+    else if (take_keyword(p, KEY_PRAGMA))
+        parse_pragma(p);
+    else
+        return false;
+    return true;
+}
