@@ -49,6 +49,12 @@ static inline Cycle config_window(const Config *config)
     return 2 * config->crossbar_latency + config->l2_latency;
 }
 
+/* A core's shared memory at the largest carve-out, which leaves the L1 at least one set. */
+static inline uint64_t config_shared_capacity(const Config *config)
+{
+    return min_u64(config->shared_size, config->l1_size - LINE_BYTES * config->l1_ways);
+}
+
 static inline uint64_t cycles_to_ns(const Config *config, Cycle cycles)
 {
     return (cycles * 1000 + config->core_clock / 2) / config->core_clock;

@@ -11,9 +11,9 @@ typedef struct {
     LaneMask lanes[SPACE_GENERIC]; /* by the space that they reached */
     unsigned bytes;                /* of each lane */
     bool deferred;                 /* its result comes at the window's end */
-    /* Most accesses are regular: lane n is then at address[0] + n * stride, and the rest is not filled in. */
-    bool regular;
-    uint64_t stride;
+    /* Two summaries that spare most accesses a look at each lane. */
+    bool contiguous; /* consecutive lanes touch consecutive bytes */
+    Address spread;  /* the bits in which addresses may differ */
     _Alignas(HOST_CACHE_LINE) Address address[MAX_LANES];
 } Access;
 
@@ -29,6 +29,7 @@ struct Exec {
     struct Tally *tally;
     struct StoreLog *log; /* NULL when global memory is written directly */
     struct Fault *fault;
+    bool spinning; /* set when the warp goes round a loop that may be waiting for another thread */
     Access access;
 };
 

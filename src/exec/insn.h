@@ -68,12 +68,12 @@ struct Insn {
     uint8_t unit;         /* a UnitClass */
     uint8_t slots;        /* machine instructions that it stands for */
     uint8_t depth;        /* the longest dependent chain among those */
-    uint16_t weight;      /* instructions as written that it stands for */
+    uint32_t weight;      /* instructions as written that it stands for */
     uint32_t fetch_index; /* machine instructions before it in the kernel */
     union {
         MemoryOp memory;
         struct {
-            uint32_t target, reconverge;
+            uint32_t target, join;
         } branch;
     };
 };

@@ -20,7 +20,7 @@ typedef enum {
 typedef struct Fault {
     FaultKind kind;
     Cycle cycle;
-    struct Launch *launch;
+    const struct Launch *launch;
     char *message; /* owned by the engine */
 } Fault;
 
