@@ -1,0 +1,73 @@
+#include "isa/ptx/ops/atomics.h"
+
+#include "isa/ptx/ops/float_rules.h"
+
+#include <string.h>
+
+#define ATOMIC(name, new_value) \
+    static uint64_t name(uint64_t old, uint64_t a, uint64_t b) { return new_value; }
+
+ALWAYS_INLINE uint32_t sum_f32(uint64_t old, uint64_t a, bool flush)
+{
+    float sum = f32_flush_if(f32_from_bits(old), flush) + f32_flush_if(f32_from_bits(a), flush);
+    return f32_result(f32_flush_if(sum, flush));
+}
+
+ALWAYS_INLINE uint64_t sum_f64(double old, double a) { return f64_result_of_2(old + a, old, a); }
+
+// clang-format off
+ATOMIC(and_bits, old & a)
+ATOMIC(or_bits, old | a)
+ATOMIC(xor_bits, old ^ a)
+ATOMIC(exchange, a)
+ATOMIC(compare_and_swap, old == a ? b : old)
+ATOMIC(add_32, (uint32_t)(old + a))
+ATOMIC(add_64, old + a)
+ATOMIC(add_f32, sum_f32(old, a, false))
+ATOMIC(add_f32_flushing, sum_f32(old, a, true))
+ATOMIC(add_f64, sum_f64(f64_from_bits(old), f64_from_bits(a)))
+ATOMIC(increment, old >= a ? 0 : old + 1)
+ATOMIC(decrement, old == 0 || old > a ? a : old - 1)
+ATOMIC(min_unsigned, SMALLER(old, a))
+ATOMIC(min_s32, (int32_t)old < (int32_t)a ? old : a)
+ATOMIC(min_s64, (int64_t)old < (int64_t)a ? old : a)
+ATOMIC(max_unsigned, LARGER(old, a))
+ATOMIC(max_s32, (int32_t)old > (int32_t)a ? old : a)
+ATOMIC(max_s64, (int64_t)old > (int64_t)a ? old : a)
+
+#define TYPES(first, second) (1ull << TYPE_##first | 1ull << TYPE_##second)
+#define TYPE(only) TYPES(only, only)
+
+static const struct {
+    const char *operation;
+    uint64_t types;
+    AtomicFn function;
+    AtomicFn in_shared; /* where shared memory differs */
+} atomics[] = {
+    {"and", TYPES(B32, B64), and_bits},
+    {"or", TYPES(B32, B64), or_bits},
+    {"xor", TYPES(B32, B64), xor_bits},
+    {"exch", TYPES(B32, B64), exchange},
+    {"cas", TYPES(B32, B64) | TYPE(B16), compare_and_swap},
+    {"add", TYPES(U32, S32), add_32},
+    {"add", TYPES(U64, S64), add_64},
+    {"add", TYPE(F32), add_f32_flushing, .in_shared = add_f32},
+    {"add", TYPE(F64), add_f64},
+    {"inc", TYPE(U32), increment},
+    {"dec", TYPE(U32), decrement},
+    {"min", TYPES(U32, U64), min_unsigned},
+    {"min", TYPE(S32), min_s32},
+    {"min", TYPE(S64), min_s64},
+    {"max", TYPES(U32, U64), max_unsigned},
+    {"max", TYPE(S32), max_s32},
+    {"max", TYPE(S64), max_s64},
+};
+// clang-format on
+
+AtomicFn ptx_atomic_operation(const char *operation, PtxType type, Space space)
+{
+    for (size_t i = 0; i < COUNT_OF(atomics); i++)
+        if (atomics[i].types & bit(type) && strcmp(atomics[i].operation, operation) == 0)
+            return space == SPACE_SHARED && atomics[i].in_shared ? atomics[i].in_shared : atomics[i].function;
+    return NULL;
+}
