@@ -26,13 +26,13 @@ static void ensure_tags(L2Slice *slice)
     const Config *config = slice->config;
     uint64_t slices = config->dram_channels * config->l2_slices_per_channel;
     tags_init(&slice->tags, config->l2_size / LINE_BYTES / slices, (unsigned)config->l2_ways);
-    slice->lines = allocate(tags_slots(&slice->tags), sizeof *slice->lines);
+    slice->lines = tags_allocate_state(&slice->tags, sizeof *slice->lines);
 }
 
 void l2_free(L2Slice *slice)
 {
+    tags_free_state(&slice->tags, slice->lines, sizeof *slice->lines);
     tags_free(&slice->tags);
-    free(slice->lines);
     free(slice->requests.storage);
     free(slice->mshrs.items);
     free(slice->waiters.items);
@@ -70,14 +70,44 @@ static void schedule_first_request(L2Slice *slice)
                             : max_u64(first->time, slice->port.free) + atomic_delay(slice, first);
 }
 
+/* Without the empty statement, GCC deletes a loop that does nothing but prefetch. */
+static void prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
+/* Between two visits to a slice the host's cache has lost most of it. Asking for a whole window's state at
+ * once overlaps those misses, which would otherwise be most of the L2's cost. */
+static void prefetch_lines(const L2Slice *slice, const Packet *first, const Packet *end)
+{
+    for (const Packet *packet = first; packet < end; packet++) {
+        uint64_t channel_line = map_channel_line(&slice->map, packet->line);
+        int slot = tags_guess(&slice->tags, set_of(slice, channel_line), channel_line);
+        prefetch(&slice->tags.keys[slot]);
+        prefetch(&slice->lines[slot]);
+    }
+}
+
+void l2_prefetch_fill(const L2Slice *slice, const DramFill *fill)
+{
+    const L2Mshr *mshr = &slice->mshrs.items[fill->client.mshr];
+    const L2Waiter *waiter = &slice->waiters.items[mshr->first_waiter];
+    prefetch(&waiter->packet);
+    prefetch(&waiter->missing);
+    prefetch(&slice->lines[mshr->slot]);
+}
+
 void l2_receive(L2Slice *slice, const MemoryWorker *worker, Crossbar *requests, Cycle end)
 {
-    bool was_idle = QUEUE_EMPTY(slice->requests);
+    size_t backlog = QUEUE_LENGTH(slice->requests);
     crossbar_receive(requests, worker, slice->index, end, &slice->requests);
-    if (was_idle && !QUEUE_EMPTY(slice->requests)) {
-        ensure_tags(slice);
+    if (QUEUE_LENGTH(slice->requests) == backlog)
+        return;
+    ensure_tags(slice);
+    prefetch_lines(slice, slice->requests.first + backlog, slice->requests.end);
+    if (!backlog)
         schedule_first_request(slice);
-    }
 }
 
 static void reply(L2Slice *slice, const MemoryWorker *worker, const Packet *packet, Cycle now)

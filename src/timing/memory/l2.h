@@ -73,6 +73,9 @@ void l2_serve(L2Slice *slice, const MemoryWorker *worker);
 
 void l2_fill(L2Slice *slice, const MemoryWorker *worker, const DramFill *fill);
 
+/* A hint to the host that l2_fill will follow soon. */
+void l2_prefetch_fill(const L2Slice *slice, const DramFill *fill);
+
 /* What a slice may be blocked on has become free. */
 static inline void l2_unblock(L2Slice *slice, L2State need, Cycle now)
 {

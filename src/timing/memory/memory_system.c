@@ -90,6 +90,8 @@ static Cycle run_events(Partition *partition, unsigned slice_count, const Memory
 {
     Dram *dram = &partition->dram;
     L2Slice *slices = partition->slices;
+    for (const DramFill *fill = dram->fills.first; fill != dram->fills.end && fill->time < horizon; fill++)
+        l2_prefetch_fill(&slices[fill->client.slice], fill);
     for (;;) {
         L2Slice *slice = slices;
         for (unsigned i = 1; i < slice_count; i++)

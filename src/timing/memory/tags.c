@@ -1,29 +1,60 @@
+/* The storage of a tag array; tags.h has the layout. */
 #include "timing/memory/tags.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+/* Smaller arrays would waste most of a page of their own. */
+enum { LAZY_BYTES = 8192 };
 
 static uint32_t sets_for(uint64_t lines, unsigned ways) { return (uint32_t)max_u64(lines / ways, 1); }
+static size_t group_bytes(const Tags *tags) { return sizeof(WayGroup) * tags->sets * tags->groups_per_set; }
+
+void *tags_allocate_state(const Tags *tags, size_t item_size)
+{
+    size_t size = tags->capacity * item_size;
+    if (size < LAZY_BYTES)
+        return allocate(tags->capacity, item_size);
+    void *state = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (state == MAP_FAILED) {
+        fputs("heddle: the host is out of memory\n", stderr);
+        abort();
+    }
+    return state;
+}
+
+void tags_free_state(const Tags *tags, void *state, size_t item_size)
+{
+    size_t size = tags->capacity * item_size;
+    if (size < LAZY_BYTES)
+        free(state);
+    else
+        munmap(state, size);
+}
 
 void tags_init(Tags *tags, uint64_t lines, unsigned ways)
 {
-    *tags = (Tags){.sets = sets_for(lines, ways), .ways = ways};
-    tags->keys = allocate(tags_slots(tags), sizeof *tags->keys);
-    tags->used = allocate(tags_slots(tags), sizeof *tags->used);
+    *tags = (Tags){
+        .sets = sets_for(lines, ways), .ways = ways, .groups_per_set = (uint32_t)divide_up(ways, GROUP_WAYS)};
+    tags->capacity = tags_slots(tags);
+    tags->groups = allocate_aligned(group_bytes(tags));
+    tags->keys = tags_allocate_state(tags, sizeof *tags->keys);
 }
 
 void tags_free(Tags *tags)
 {
-    free(tags->keys);
-    free(tags->used);
+    free(tags->groups);
+    tags_free_state(tags, tags->keys, sizeof *tags->keys);
 }
 
 void tags_reset(Tags *tags, uint64_t lines)
 {
-    if (tags->clock) {
-        memset(tags->keys, 0, tags_slots(tags) * sizeof *tags->keys);
-        memset(tags->used, 0, tags_slots(tags) * sizeof *tags->used);
+    if (tags->slots_reached) {
+        memset(tags->groups, 0, group_bytes(tags));
+        memset(tags->keys, 0, tags->slots_reached * sizeof *tags->keys);
     }
-    tags->clock = 0;
+    tags->slots_reached = 0;
     tags->sets = sets_for(lines, tags->ways);
 }
