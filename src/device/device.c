@@ -1,0 +1,112 @@
+/* The device's life, its link to `heddle run`, and the way into the simulator. */
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "device/internal.h"
+#include "timing/gpu.h"
+
+Device *device_create(void)
+{
+    Device *device = allocate(1, sizeof *device);
+    pthread_mutex_init(&device->lock, NULL);
+    return device;
+}
+
+bool device_connect(Device *device, Error *error)
+{
+    if (device->session)
+        return true;
+    device->session = session_connect(&device->options, error);
+    if (!device->session)
+        return false;
+    device->memory = address_space_create(device->options.config.memory_size);
+    device->progress_sent_at = wall_seconds();
+    return true;
+}
+
+bool device_is_connected(const Device *device) { return device->session != NULL; }
+const Config *device_config(const Device *device) { return &device->options.config; }
+FaultKind device_fault(const Device *device) { return device->fault; }
+
+void device_lock(Device *device)
+{
+    device->lock_seekers++;
+    pthread_mutex_lock(&device->lock);
+    device->lock_seekers--;
+    device->lock_turns++;
+}
+
+void device_unlock(Device *device) { pthread_mutex_unlock(&device->lock); }
+
+void device_report(Device *device, StopReason reason, const char *format, ...)
+{
+    char message[2 * sizeof(Error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    LIST_EACH(earlier, device->reported)
+        if (strcmp(*earlier, message) == 0)
+            return;
+    LIST_PUSH(device->reported, strcpy(allocate(strlen(message) + 1, 1), message));
+    session_report(device->session, reason, message);
+}
+
+void device_reset(Device *device)
+{
+    device_finish(device);
+    while (device->modules.count > 0)
+        device_unload(device, device->modules.items[0]);
+    queues_destroy_all(device);
+    engine_discard(device);
+    address_space_destroy(device->memory);
+    device->memory = address_space_create(device->options.config.memory_size);
+    device->fault = FAULT_NONE;
+}
+
+double wall_seconds(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+void simulator_enter(Device *device)
+{
+    fegetenv(&device->program_environment);
+    fesetenv(FE_DFL_ENV);
+    device->entered_at = wall_seconds();
+}
+
+void simulator_leave(Device *device)
+{
+    device->host_seconds += wall_seconds() - device->entered_at;
+    fesetenv(&device->program_environment);
+}
+
+void send_time(Device *device)
+{
+    double seconds = device->host_seconds + wall_seconds() - device->entered_at;
+    session_send_time(device->session, device->now, seconds);
+}
+
+Engine *engine_of(Device *device)
+{
+    if (!device->engine) {
+        const RunOptions *options = &device->options;
+        device->engine = options->functional
+                             ? functional_engine_create(&options->config, device->memory)
+                             : timed_engine_create(&options->config, device->memory, options->threads);
+        device->engine->now = device->now;
+    }
+    return device->engine;
+}
+
+void engine_discard(Device *device)
+{
+    if (device->engine)
+        device->engine->destroy(device->engine);
+    device->engine = NULL;
+}

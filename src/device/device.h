@@ -1,0 +1,127 @@
+/* One vendor-neutral device: memory, modules, queues and the commands in them. The vendors' APIs are
+ * translations to this.
+ *
+ * Commands only enqueue. The device runs, and its clock moves, inside the functions that wait or poll, so
+ * simulated time follows the order of calls and never the host's clock.
+ *
+ * Hold the lock around every other call. A function that waits or enqueues may lend the lock to other
+ * threads.
+ */
+#pragma once
+
+#include "base/session.h"
+#include "exec/launch.h"
+#include "isa/ptx/ptx.h"
+
+typedef struct Device Device;
+typedef struct Queue Queue;
+typedef struct Command Command;
+
+/* The device as a whole. */
+
+/* Costs next to nothing. Only the lock can be used until the device is connected. */
+Device *device_create(void);
+
+/* Learns the GPU and the limits from `heddle run`. Does nothing if already connected. */
+bool device_connect(Device *device, Error *error);
+bool device_is_connected(const Device *device);
+
+void device_lock(Device *device);
+void device_unlock(Device *device);
+
+const Config *device_config(const Device *device);
+
+/* Tells the user, unless the same message has been given before. */
+void device_report(Device *device, StopReason reason, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* After a kernel's fault, and until a reset, commands complete without doing anything. */
+FaultKind device_fault(const Device *device);
+
+/* Finishes all work, then destroys every allocation, module and created queue, and clears the fault. */
+void device_reset(Device *device);
+
+/* Memory. See address_space.h. */
+
+Address device_allocate(Device *device, uint64_t size, RegionKind kind, unsigned flags);
+bool device_register(Device *device, Address base, uint64_t size, unsigned flags);
+const Region *device_region(const Device *device, Address address);
+uint64_t device_free_bytes(const Device *device);
+
+/* Frees or unregisters a region, after finishing all work, which may be using it. */
+void device_free(Device *device, Address base);
+
+/* Whether the whole range is memory of the program's own. */
+bool device_is_host_range(Address base, uint64_t size);
+
+/* Says that the program may wait for the device by watching memory, without any call. From then on, work that
+ * has been left alone for a second runs in the background. Host-visible regions and callbacks imply it. */
+void device_expect_polling(Device *device);
+
+/* Modules. */
+
+Module *device_load_ptx(Device *device, const PtxText *texts, size_t count, Error *error);
+const Kernel *device_kernel(Device *device, Module *module, const char *symbol, Error *error);
+void device_unload(Device *device, Module *module); /* finishes all work first */
+
+/* Queues. Each runs its commands in order. */
+
+typedef struct {
+    uint64_t id; /* 0 for the default queue, then in order of creation */
+    int priority;
+    bool blocking; /* its commands and the default queue's wait for each other */
+} QueueInfo;
+
+Queue *device_default_queue(Device *device);
+Queue *device_create_queue(Device *device, int priority, bool blocking);
+void device_destroy_queue(Device *device, Queue *queue); /* its commands still run */
+QueueInfo device_queue_info(const Queue *queue);
+
+/* Launches. */
+
+typedef enum {
+    FIT_OK,
+    FIT_BAD_RANGE,     /* no kernel can have this grid or work-group */
+    FIT_KERNEL_BOUNDS, /* the kernel declares another work-group size */
+    FIT_NO_RESOURCES,  /* a core has too few registers or too little shared memory for one work-group */
+} LaunchFit;
+
+Occupancy device_occupancy(const Device *device, uint32_t threads, uint32_t registers, uint64_t shared_bytes);
+
+/* Enqueues a copy of the launch and its parameters if it fits. Sets its `number` and `stream` itself. */
+LaunchFit device_launch(Device *device, Queue *queue, const Launch *launch);
+
+/* Copies and fills. The caller has checked the ranges. */
+
+typedef struct {
+    uint64_t row_bytes, rows, slices;
+} Extent;
+
+typedef struct {
+    Address base;
+    uint64_t row_pitch, slice_pitch;
+} Strided;
+
+/* Memory outside every region is done with on return: a source is staged, and a destination is waited for.
+ * With `wait`, the copy is always complete on return. */
+void device_copy(Device *device, Queue *queue, Strided to, Strided from, Extent extent, bool wait);
+void device_fill(Device *device, Queue *queue, Strided to, uint8_t value, Extent extent);
+
+/* Callbacks. They run with the lock held, on whichever thread is running the device. */
+
+typedef void (*HostFunction)(void *data, FaultKind fault);
+void device_call_host(Device *device, Queue *queue, HostFunction function, void *data);
+
+/* Events. A marker is a command that does nothing, so it completes when all before it have. */
+
+Command *device_mark(Device *device, Queue *queue); /* the caller releases it */
+void device_release(Command *marker);
+void device_queue_await(Device *device, Queue *queue, Command *marker);
+Cycle device_completion_time(const Command *marker);
+
+/* Waiting. A poll that finds work unfinished runs the device for queue.poll_slice, and looks again. */
+
+void device_wait(Device *device, Command *marker);
+bool device_poll(Device *device, Command *marker);
+void device_wait_queue(Device *device, Queue *queue);
+bool device_poll_queue(Device *device, Queue *queue);
+void device_finish(Device *device);

@@ -1,0 +1,236 @@
+/* Kernel launches: their way through the engine, their records, and the ways in which they stop a run. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "device/internal.h"
+
+enum { ADVANCES_AT_A_TIME = 16 };
+
+struct KernelCommand {
+    Command command;
+    Launch launch;
+    bool has_place;
+    _Alignas(max_align_t) uint8_t parameters[];
+};
+
+Occupancy device_occupancy(const Device *device, uint32_t threads, uint32_t registers, uint64_t shared_bytes)
+{
+    return occupancy_of(device_config(device), threads, registers, shared_bytes);
+}
+
+static LaunchFit fit_of(const Device *device, const Launch *launch)
+{
+    const Kernel *kernel = launch->kernel;
+    uint64_t threads = 1;
+    for (int i = 0; i < 3; i++) {
+        threads *= launch->block[i];
+        if (launch->grid[i] == 0 || threads == 0 || threads > device_config(device)->core_max_group_threads)
+            return FIT_BAD_RANGE;
+    }
+    if ((kernel->max_threads && threads > kernel->max_threads) ||
+        (kernel->required_block[0] &&
+         memcmp(kernel->required_block, launch->block, sizeof launch->block) != 0))
+        return FIT_KERNEL_BOUNDS;
+    uint64_t shared_bytes = (uint64_t)kernel->shared_bytes + launch->dynamic_shared_bytes;
+    Occupancy occupancy = device_occupancy(device, (uint32_t)threads, launch->registers, shared_bytes);
+    return occupancy.groups_per_core > 0 ? FIT_OK : FIT_NO_RESOURCES;
+}
+
+static void hold(Device *device, Command *command) { LIST_PUSH(device->held, (KernelCommand *)command); }
+
+/* Not when the engine is done with the kernel, which may be before the clock has reached its end. */
+static void give_up_place(Device *device, Command *command)
+{
+    device->places_taken -= ((KernelCommand *)command)->has_place;
+}
+
+static const CommandType kernel_type = {.start = hold, .complete = give_up_place};
+
+LaunchFit device_launch(Device *device, Queue *queue, const Launch *launch)
+{
+    LaunchFit fit = fit_of(device, launch);
+    if (fit != FIT_OK)
+        return fit;
+    run_until_room(device);
+    size_t parameter_bytes = launch->kernel->parameter_bytes;
+    KernelCommand *kernel = command_create(&kernel_type, sizeof *kernel + parameter_bytes);
+    kernel->launch = *launch;
+    kernel->launch.number = device->kernels_enqueued++;
+    kernel->launch.stream = queue->info.id;
+    kernel->launch.parameters = memcpy(kernel->parameters, launch->parameters, parameter_bytes);
+    command_enqueue(device, queue, &kernel->command);
+    return FIT_OK;
+}
+
+static Cycle cycles_so_far(const Device *device, const Launch *launch)
+{
+    if (launch->state == LAUNCH_PENDING)
+        return 0;
+    Cycle end = launch->state == LAUNCH_FINISHED ? launch->end : device->engine->now;
+    return end > launch->start ? end - launch->start : 0;
+}
+
+static uint64_t instructions_so_far(const Launch *launch)
+{
+    return launch->state == LAUNCH_PENDING ? 0 : launch_warp_instructions(launch);
+}
+
+static void send_record(Device *device, const Launch *launch)
+{
+    if (launch->state == LAUNCH_PENDING)
+        return;
+    KernelRecord record;
+    launch_record(launch, launch->start + cycles_so_far(device, launch), &record);
+    session_send_kernel(device->session, launch->kernel->symbol, &record);
+}
+
+void kernels_send_running(Device *device)
+{
+    LIST_EACH(kernel, device->running)
+        send_record(device, &(*kernel)->launch);
+    send_time(device);
+}
+
+/* Takes a launch's last figures. */
+static void account(Device *device, const Launch *launch)
+{
+    send_record(device, launch);
+    device->past_cycles += cycles_so_far(device, launch);
+    device->past_instructions += instructions_so_far(launch);
+}
+
+static void retire(Device *device, KernelCommand *kernel, Cycle end)
+{
+    const Config *config = device_config(device);
+    launch_release(&kernel->launch);
+    kernel->command.next_kernel_at = end + ns_to_cycles(config, config->queue_launch_gap);
+    command_end_at(device, &kernel->command, end);
+}
+
+static bool retire_finished(Device *device)
+{
+    size_t before = device->running.count, kept = 0;
+    LIST_EACH(kernel, device->running) {
+        if ((*kernel)->launch.state == LAUNCH_FINISHED) {
+            account(device, &(*kernel)->launch);
+            retire(device, *kernel, (*kernel)->launch.end);
+        } else {
+            device->running.items[kept++] = *kernel;
+        }
+    }
+    device->running.count = kept;
+    return kept < before;
+}
+
+static _Noreturn void stop(Device *device, StopReason reason, const char *message)
+{
+    if (device->running.count > 0)
+        device->now = max_u64(device->now, device->engine->now);
+    LIST_EACH(command, device->ending)
+        if ((*command)->type == &kernel_type)
+            device->now = max_u64(device->now, (*command)->end);
+    kernels_send_running(device);
+    fflush(NULL);
+    session_report(device->session, reason, message);
+    /* The program's exit handlers would call the device again. `heddle run` chooses the status. */
+    _exit(EXIT_FAILURE);
+}
+
+static _Noreturn void stop_at_deadlock(Device *device)
+{
+    char *message = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&message, &length);
+    fputs("deadlock: no warp can run and nothing is in flight\n", out);
+    device->engine->describe_stuck(device->engine, out);
+    fclose(out);
+    if (message[length - 1] == '\n')
+        message[length - 1] = '\0';
+    stop(device, STOP_DEADLOCK, message);
+}
+
+/* As on a card, a fault ends every kernel. */
+static void abandon_after_fault(Device *device)
+{
+    Cycle end = device->engine->now;
+    device->fault = device->engine->fault.kind;
+    LIST_EACH(kernel, device->running)
+        account(device, &(*kernel)->launch);
+    session_report(device->session, STOP_DEVICE_FAULT, device->engine->fault.message);
+    engine_discard(device);
+    LIST_EACH(kernel, device->running)
+        retire(device, *kernel, end);
+    LIST_EACH(kernel, device->held)
+        retire(device, *kernel, end);
+    device->running.count = device->held.count = 0;
+}
+
+void kernels_start_held(Device *device)
+{
+    while (device->held.count > 0 && device->places_taken < device_config(device)->dispatch_max_kernels) {
+        if (device->kernels_started++ == device->options.max_kernels)
+            stop(device, STOP_MAX_KERNELS, "stopped at the limit of --max-kernels");
+        KernelCommand **first = device->held.items;
+        LIST_EACH(kernel, device->held)
+            if ((*kernel)->launch.priority < (*first)->launch.priority)
+                first = kernel;
+        KernelCommand *kernel = *first;
+        LIST_REMOVE(device->held, first);
+        LIST_PUSH(device->running, kernel);
+        kernel->has_place = true;
+        device->places_taken++;
+        Engine *engine = engine_of(device);
+        engine->start(engine, &kernel->launch, max_u64(kernel->command.next_kernel_at, device->now));
+    }
+}
+
+/* Work that ends exactly at a limit is within it. */
+static bool is_over(const Device *device, uint64_t used, uint64_t limit)
+{
+    return used > limit || (used == limit && device->running.count > 0);
+}
+
+static void check_instruction_limit(Device *device)
+{
+    if (device->options.max_instructions == NO_LIMIT)
+        return;
+    uint64_t used = device->past_instructions;
+    LIST_EACH(kernel, device->running)
+        used += instructions_so_far(&(*kernel)->launch);
+    if (is_over(device, used, device->options.max_instructions))
+        stop(device, STOP_MAX_INSTRUCTIONS, "stopped at the limit of --max-instructions");
+}
+
+/* Returns the earliest time at which the running kernels can reach the limit. */
+static Cycle check_cycle_limit(Device *device)
+{
+    if (device->options.max_cycles == NO_LIMIT)
+        return NEVER;
+    uint64_t used = device->past_cycles;
+    LIST_EACH(kernel, device->running)
+        used += cycles_so_far(device, &(*kernel)->launch);
+    if (is_over(device, used, device->options.max_cycles))
+        stop(device, STOP_MAX_CYCLES, "stopped at the limit of --max-cycles");
+    uint64_t left = min_u64(device->options.max_cycles - used, NEVER);
+    return device->engine->now + divide_up(left, max_u64(device->running.count, 1));
+}
+
+void kernels_advance(Device *device, Cycle until)
+{
+    Engine *engine = device->engine;
+    Cycle limit = check_cycle_limit(device);
+    bool retired = false;
+    for (int i = 0; i < ADVANCES_AT_A_TIME && engine->now < until && !retired; i++) {
+        EngineStatus status = engine->advance(engine, min_u64(until, limit));
+        retired = retire_finished(device);
+        if (status == ENGINE_FAULTED) {
+            abandon_after_fault(device);
+            return;
+        }
+        if (status == ENGINE_STUCK)
+            stop_at_deadlock(device);
+        check_instruction_limit(device);
+        limit = check_cycle_limit(device);
+    }
+}

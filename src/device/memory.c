@@ -1,0 +1,44 @@
+/* Allocations. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "device/internal.h"
+
+Address device_allocate(Device *device, uint64_t size, RegionKind kind, unsigned flags)
+{
+    if (kind == REGION_MANAGED || kind == REGION_PINNED)
+        device_expect_polling(device);
+    return address_space_allocate(device->memory, size, kind, flags);
+}
+
+bool device_register(Device *device, Address base, uint64_t size, unsigned flags)
+{
+    device_expect_polling(device);
+    return address_space_register(device->memory, base, size, flags);
+}
+
+const Region *device_region(const Device *device, Address address)
+{
+    return address_space_find(device->memory, address);
+}
+
+uint64_t device_free_bytes(const Device *device) { return address_space_free_bytes(device->memory); }
+
+void device_free(Device *device, Address base)
+{
+    device_finish(device);
+    /* Another thread may have freed it during the wait. */
+    const Region *region = device_region(device, base);
+    if (region && region->base == base)
+        address_space_release(device->memory, base);
+}
+
+bool device_is_host_range(Address base, uint64_t size)
+{
+    /* Freed device memory is still mapped, but it is not the program's. */
+    if (base + size < base || (base < MODEL_LOCAL_BASE && base + size > MODEL_CODE_BASE))
+        return false;
+    /* On anonymous and private memory, all that msync does is fail if a page is not mapped. */
+    Address page = base - base % (Address)getpagesize();
+    return base != 0 && msync(host_pointer(page), base + size - page, MS_ASYNC) == 0;
+}

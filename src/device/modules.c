@@ -1,0 +1,32 @@
+/* Loaded code. */
+#include "device/internal.h"
+
+Module *device_load_ptx(Device *device, const PtxText *texts, size_t count, Error *error)
+{
+    simulator_enter(device);
+    Module *module = ptx_load(texts, count, device_config(device), device->memory, error);
+    simulator_leave(device);
+    if (module)
+        LIST_PUSH(device->modules, module);
+    return module;
+}
+
+const Kernel *device_kernel(Device *device, Module *module, const char *symbol, Error *error)
+{
+    simulator_enter(device);
+    const Kernel *kernel = module->kernel(module, symbol, error);
+    simulator_leave(device);
+    return kernel;
+}
+
+void device_unload(Device *device, Module *module)
+{
+    device_finish(device);
+    LIST_EACH(loaded, device->modules) {
+        if (*loaded == module) {
+            LIST_REMOVE(device->modules, loaded);
+            module->destroy(module);
+            return;
+        }
+    }
+}
