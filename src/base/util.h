@@ -54,6 +54,6 @@ void *reallocate(void *memory, size_t count, size_t size); /* the new part is no
          : (void)0)
 #define LIST_PUSH(list, ...) \
     (LIST_RESERVE(list, (list).count + 1), (list).items[(list).count++] = (__VA_ARGS__))
-#define LIST_EACH(item, list)                                                                          \
-    for (__typeof__((list).items) item = (list).items; (item) && (item) < (list).items + (list).count; \
+#define LIST_EACH(item, list)                                                                            \
+    for (__typeof__(&*(list).items) item = (list).items; (item) && (item) < (list).items + (list).count; \
          (item)++)
