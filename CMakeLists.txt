@@ -56,4 +56,5 @@ foreach(api_list IN LISTS api_lists)
   add_subdirectory(${api})
 endforeach()
 
+add_subdirectory(src/cli)
 add_subdirectory(tests EXCLUDE_FROM_ALL)

@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <string.h>
 
 #include "base/settings.h"
 
@@ -46,4 +47,16 @@ void config_init(Config *config)
         else
             *(uint64_t *)setting_field(config, setting) = setting->initial;
     }
+}
+
+SettingText setting_choice(const Setting *setting, uint64_t index)
+{
+    const char *word = setting->choices;
+    for (; index && *word; index--) {
+        word += strcspn(word, "|");
+        word += *word == '|';
+    }
+    SettingText choice;
+    snprintf(choice.text, sizeof choice.text, "%.*s", (int)strcspn(word, "|"), word);
+    return choice;
 }

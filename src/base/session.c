@@ -96,6 +96,7 @@ static void deliver(Session *session, Message message, const KernelRecord *recor
     char printed;
 
     pthread_mutex_lock(&session->lock);
+    message.process = session->process;
     bool delivered =
         (inode_of(session->socket) == session->inode || open_socket(session, &welcome, &error)) &&
         send_parts(session->socket, parts, COUNT_OF(parts)) &&

@@ -42,6 +42,19 @@ static inline uint64_t setting_number(const Config *config, const Setting *setti
     return *(const uint64_t *)setting_text(config, setting);
 }
 
+typedef struct {
+    char text[SETTING_TEXT_BYTES];
+} SettingText;
+
+/* The word for a switch's or a choice's value; empty past the last. */
+SettingText setting_choice(const Setting *setting, uint64_t index);
+
+/* Data moves on both edges of the clock. */
+static inline double dram_peak_bytes_per_us(const Config *config)
+{
+    return (double)(config->dram_channels * config->dram_bus_width * config->dram_clock) * 2 / 8;
+}
+
 /* The fields of a Config that cannot hold together, up to a NULL. */
 typedef struct {
     const uint64_t *fields[6];

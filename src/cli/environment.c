@@ -1,0 +1,64 @@
+#include "cli/environment.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/session_protocol.h"
+#include "cli/console.h"
+#include "report/text.h"
+
+#define CUDA_LIBRARY "libheddle_cudart.so"
+
+static void prepend(const char *variable, const char *folder, const char *name)
+{
+    const char *old = getenv(variable);
+    char *value = old && *old ? text_format("%s%s:%s", folder, name, old) : text_format("%s%s", folder, name);
+    setenv(variable, value, true);
+    free(value);
+}
+
+static bool add_libraries(const char *folder, Error *error)
+{
+    if (strpbrk(folder, ":;$"))
+        return fail(
+            error, ERROR_UNSUPPORTED,
+            "the dynamic linker cannot load libraries from %s; move Heddle to a path without ':', ';' or '$'",
+            folder);
+    char *library = text_format("%s" CUDA_LIBRARY, folder);
+    bool has_cuda = access(library, R_OK) == 0;
+    free(library);
+    if (!has_cuda) {
+        say("CUDA support was left out of this build, which found no CUDA headers; `make demo` installs "
+            "them");
+        return true;
+    }
+    /* LD_PRELOAD splits at spaces, but LD_LIBRARY_PATH does not. */
+    bool has_space = strchr(folder, ' ');
+    if (has_space)
+        prepend("LD_LIBRARY_PATH", folder, "");
+    prepend("LD_PRELOAD", has_space ? "" : folder, CUDA_LIBRARY);
+    prepend("LD_LIBRARY_PATH", folder, "cuda");
+#ifdef SANITIZER_LIBRARY
+    /* The sanitizer must be loaded first. What the program itself leaks is not Heddle's concern. */
+    prepend("LD_PRELOAD", "", SANITIZER_LIBRARY);
+    prepend("ASAN_OPTIONS", "", "detect_leaks=0");
+#endif
+    return true;
+}
+
+bool environment_prepare(const char *session_name, Error *error)
+{
+    setenv(SESSION_VARIABLE, session_name, true);
+    char *command = realpath("/proc/self/exe", NULL);
+    if (!command)
+        return fail(error, ERROR_NOT_FOUND, "cannot find Heddle's libraries: /proc/self/exe: %s",
+                    strerror(errno));
+    char *folder = text_format("%s/lib/", dirname(dirname(command)));
+    bool added = add_libraries(folder, error);
+    free(folder);
+    free(command);
+    return added;
+}

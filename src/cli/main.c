@@ -1,0 +1,133 @@
+/* The heddle command: picks a subcommand. */
+#include <errno.h>
+#include <locale.h>
+#include <string.h>
+
+#include "base/session_protocol.h"
+#include "cli/console.h"
+#include "cli/listings.h"
+#include "cli/nearest.h"
+#include "cli/run.h"
+
+static void print_help(FILE *out)
+{
+    fputs("Heddle runs a GPU program on a simulated GPU, and reports each kernel's cycles.\n\n"
+          "usage: heddle run [OPTIONS] [--] PROGRAM [ARGUMENTS]\n"
+          "       heddle gpus                               list the presets\n"
+          "       heddle config NAME|FILE [--set KEY=VALUE] print every setting, its unit and its meaning\n"
+          "       heddle counters                           list the counters in the statistics\n"
+          "       heddle --help | --version\n\n"
+          "options of run:\n",
+          out);
+    options_print_help(out);
+    fputs("\nThe exit status is the program's own, except: 123 deadlock; 124 a limit was reached;\n"
+          "125 a bad option or configuration, or something unsupported; 126 and 127 the program\n"
+          "could not be started or found; 128+n signal n.\n",
+          out);
+}
+
+static int refuse(const Error *error)
+{
+    say("%s", error->message);
+    return EXIT_REFUSED;
+}
+
+static int command_help(Options *options, Error *error)
+{
+    print_help(stdout);
+    return 0;
+}
+
+static int command_version(Options *options, Error *error)
+{
+    puts("heddle " HEDDLE_VERSION);
+    return 0;
+}
+
+static int command_run(Options *options, Error *error)
+{
+    if (!*options->operands) {
+        say("run needs a program: heddle run [OPTIONS] [--] PROGRAM [ARGUMENTS]");
+        return EXIT_REFUSED;
+    }
+    return config_load(&options->gpu, &options->run.config, error) ? run_program(options) : refuse(error);
+}
+
+static int command_config(Options *options, Error *error)
+{
+    if (*options->operands)
+        options->gpu.gpu = *options->operands;
+    if (!config_load(&options->gpu, &options->run.config, error))
+        return refuse(error);
+    print_config(&options->run.config);
+    return 0;
+}
+
+static int command_gpus(Options *options, Error *error) { return print_presets(error) ? 0 : refuse(error); }
+
+static int command_counters(Options *options, Error *error)
+{
+    print_counters();
+    return 0;
+}
+
+typedef struct {
+    const char *name;
+    int (*perform)(Options *options, Error *error); /* returns the exit status */
+    OptionSet options;
+    size_t max_operands;
+} Command;
+
+static const Command commands[] = {
+    {"run", command_run, OPTIONS_OF_RUN, SIZE_MAX},
+    {"config", command_config, OPTIONS_OF_CONFIG, 1},
+    {"gpus", command_gpus, NO_OPTIONS, 0},
+    {"counters", command_counters, NO_OPTIONS, 0},
+    {"help", command_help, NO_OPTIONS, 1},
+    {"--help", command_help, NO_OPTIONS, 1},
+    {"-h", command_help, NO_OPTIONS, 1},
+    {"--version", command_version, NO_OPTIONS, 0},
+};
+
+static int perform(const Command *command, int argc, char **argv)
+{
+    Options options;
+    Error error;
+    int status = EXIT_REFUSED;
+    if (!options_parse(argc, argv, command->options, &options, &error))
+        refuse(&error);
+    else if (options.wants_help)
+        status = command_help(&options, &error);
+    else if ((size_t)(argv + argc - options.operands) > command->max_operands)
+        say("%s does not expect '%s'", command->name, options.operands[command->max_operands]);
+    else
+        status = command->perform(&options, &error);
+    options_free(&options);
+
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        say("cannot write to standard output: %s", strerror(errno));
+        return EXIT_REFUSED;
+    }
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    /* Text is UTF-8, whatever the user's locale, so that statistics are the same on any host. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_REFUSED;
+    }
+    Nearest nearest = {.typed = argv[1]};
+    for (const Command *command = commands; command < commands + COUNT_OF(commands); command++) {
+        if (strcmp(command->name, argv[1]) == 0)
+            return perform(command, argc - 1, argv + 1);
+        nearest_offer(&nearest, command->name);
+    }
+    if (nearest.distance <= 2)
+        say("unknown command '%s'; did you mean '%s'?", argv[1], nearest.name);
+    else
+        say("unknown command '%s'; to simulate a program: heddle run [OPTIONS] PROGRAM", argv[1]);
+    return EXIT_REFUSED;
+}

@@ -1,0 +1,150 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <math.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/nearest.h"
+#include "cli/values.h"
+
+#define DEFAULT_GPU "h100"
+enum { MAX_THREADS = 1024 };
+
+/* Identifier, name, argument and help. */
+#define OPTIONS(X)                                                                           \
+    X(GPU, "gpu", "NAME|FILE", "a preset or a configuration file (default " DEFAULT_GPU ")") \
+    X(SET, "set", "KEY=VALUE", "override one setting; may be repeated")                      \
+    X(FUNCTIONAL, "functional", "", "results and instruction counts only, no timing")        \
+    X(THREADS, "threads", "N", "host threads (default: the processors available)")           \
+    X(STATS, "stats", "FILE", "write statistics as .json or .csv")                           \
+    X(MAX_CYCLES, "max-cycles", "N", "stop after N cycles of kernels")                       \
+    X(MAX_INSTRUCTIONS, "max-instructions", "N", "stop after N warp instructions")           \
+    X(MAX_KERNELS, "max-kernels", "N", "stop after N launches")                              \
+    X(MAX_SECONDS, "max-seconds", "N", "stop after N seconds of wall time")                  \
+    X(HELP, "help", "", "print this help")
+
+#define AS_ID(id, ...) OPTION_##id,
+typedef enum { OPTIONS(AS_ID) OPTION_COUNT } OptionId;
+
+#define AS_GETOPT(id, name, argument, help) \
+    {name, sizeof(argument) > 1 ? required_argument : no_argument, NULL, OPTION_##id},
+static const struct option long_options[] = {OPTIONS(AS_GETOPT){0}};
+
+void options_print_help(FILE *out)
+{
+#define AS_HELP(id, name, argument, help) fprintf(out, "  --%-20s %s\n", name " " argument, help);
+    OPTIONS(AS_HELP)
+}
+
+static unsigned available_processors(void)
+{
+    cpu_set_t processors;
+    return sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
+}
+
+static bool parse_limit(OptionId id, const char *text, uint64_t *limit, Error *error)
+{
+    if (parse_count(text, "", limit) && *limit >= 1)
+        return true;
+    return fail(error, ERROR_INVALID, "--%s takes a whole number of at least 1, not '%s'",
+                long_options[id].name, text);
+}
+
+static bool parse_threads(const char *text, unsigned *threads, Error *error)
+{
+    uint64_t count;
+    if (!parse_count(text, "", &count) || count < 1 || count > MAX_THREADS)
+        return fail(error, ERROR_INVALID, "--threads takes a whole number from 1 to %d, not '%s'",
+                    MAX_THREADS, text);
+    *threads = count;
+    return true;
+}
+
+static bool parse_seconds(const char *text, double *seconds, Error *error)
+{
+    char *end;
+    *seconds = strtod(text, &end);
+    if (*end || !(*seconds > 0))
+        return fail(error, ERROR_INVALID, "--max-seconds takes a number above 0, not '%s'", text);
+    return true;
+}
+
+static bool take_option(OptionId id, const char *text, Options *options, Error *error)
+{
+    switch (id) {
+    case OPTION_GPU: options->gpu.gpu = text; return true;
+    case OPTION_SET: LIST_PUSH(options->gpu.overrides, text); return true;
+    case OPTION_FUNCTIONAL: options->run.functional = true; return true;
+    case OPTION_THREADS: return parse_threads(text, &options->run.threads, error);
+    case OPTION_STATS:
+        if (options->stats_path)
+            return fail(error, ERROR_INVALID, "--stats is given twice, but a run writes one file");
+        options->stats_path = text;
+        return true;
+    case OPTION_MAX_CYCLES: return parse_limit(id, text, &options->run.max_cycles, error);
+    case OPTION_MAX_INSTRUCTIONS: return parse_limit(id, text, &options->run.max_instructions, error);
+    case OPTION_MAX_KERNELS: return parse_limit(id, text, &options->run.max_kernels, error);
+    case OPTION_MAX_SECONDS: return parse_seconds(text, &options->max_seconds, error);
+    default: options->wants_help = true; return true;
+    }
+}
+
+static bool refuse_option(const char *argument, Error *error)
+{
+    const char *name = argument + strspn(argument, "-");
+    char typed[64];
+    snprintf(typed, sizeof typed, "%.*s", (int)strcspn(name, "="), name);
+    Nearest nearest = {.typed = typed};
+    for (OptionId id = 0; id < OPTION_COUNT; id++)
+        nearest_offer(&nearest, long_options[id].name);
+    return fail(error, ERROR_INVALID, "unknown option '%s'; did you mean '--%s'?", argument, nearest.name);
+}
+
+static bool belongs_to(OptionSet set, OptionId id)
+{
+    return set == OPTIONS_OF_RUN || id == OPTION_HELP ||
+           (set == OPTIONS_OF_CONFIG && (id == OPTION_GPU || id == OPTION_SET));
+}
+
+bool options_parse(int argc, char **argv, OptionSet set, Options *options, Error *error)
+{
+    *options = (Options){.gpu.gpu = DEFAULT_GPU,
+                         .run = {.threads = available_processors(),
+                                 .max_cycles = NO_LIMIT,
+                                 .max_instructions = NO_LIMIT,
+                                 .max_kernels = NO_LIMIT},
+                         .max_seconds = INFINITY};
+    for (;;) {
+        /* getopt moves operands aside as it goes, so the next option is found beforehand. */
+        int next = optind;
+        while (next < argc - 1 && *argv[next] != '-')
+            next++;
+        const char *argument = argv[next];
+        int id = getopt_long(argc, argv, set == OPTIONS_OF_RUN ? "+:h" : ":h", long_options, NULL);
+        if (id == -1)
+            break;
+        if (id == 'h')
+            id = OPTION_HELP;
+        if (id == '?')
+            return refuse_option(argument, error);
+        if (id == ':')
+            return fail(error, ERROR_INVALID, "%s needs a value", argument);
+        if (!belongs_to(set, id))
+            return fail(error, ERROR_INVALID, "--%s is not an option of `heddle %s`", long_options[id].name,
+                        argv[0]);
+        if (!take_option(id, optarg, options, error))
+            return false;
+    }
+    options->operands = argv + optind;
+    if (options->run.functional && options->run.max_cycles != NO_LIMIT)
+        return fail(error, ERROR_INVALID,
+                    "--functional counts no cycles; use --max-instructions instead of --max-cycles");
+    if (options->run.functional)
+        options->run.threads = 1;
+    return true;
+}
+
+void options_free(Options *options) { free(options->gpu.overrides.items); }

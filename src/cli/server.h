@@ -1,0 +1,25 @@
+/* The command's end of the link to the simulators in the program's processes. */
+#pragma once
+
+#include "base/session_protocol.h"
+#include "report/results.h"
+
+typedef struct {
+    char name[16]; /* of its socket */
+    int listener;
+    LIST(int) clients;
+    const RunOptions *options;
+    Results results;
+    uint64_t reasons; /* a bit for each StopReason that has been reported */
+    struct Packet *packet;
+} Server;
+
+bool server_open(Server *server, const RunOptions *options, Error *error);
+
+/* Sleeps until there is something to serve, `other` is readable, or that many milliseconds have passed. */
+void server_wait(const Server *server, int other, int milliseconds);
+
+/* Takes in what has arrived, without waiting. Returns whether there was anything. */
+bool server_serve(Server *server);
+
+void server_close(Server *server);

@@ -1,0 +1,220 @@
+/* A resource near its peak is the limit. With none, the kernel was too short or too narrow to fill the GPU,
+ * or else its warps were waiting, and the commonest stall says for what. */
+#include "report/bottleneck.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/settings.h"
+#include "report/counter_table.h"
+
+static const double NEAR_PEAK = 0.6;
+static const double MOST = 0.5;
+static const double LOW_OCCUPANCY = 0.5;
+static const double FEW_LANES = 0.7;
+
+/* A coalesced access of the widest kind, 16 bytes a lane, makes one request for every eight lanes. */
+enum { COALESCED_LANES_PER_REQUEST = LINE_BYTES / 16 };
+
+typedef struct {
+    const char *name;
+    double load; /* as a share of its peak */
+} Resource;
+
+typedef struct {
+    const Config *config;
+    const KernelRecord *record;
+    const Counters *counters;
+    double cycles; /* without the launch overhead */
+} Evidence;
+
+static double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
+
+static uint64_t group_threads(const KernelRecord *record)
+{
+    return (uint64_t)record->block[0] * record->block[1] * record->block[2];
+}
+
+double occupancy_fraction(const Config *config, const KernelRecord *record)
+{
+    uint64_t warps = record->groups_per_core * divide_up(group_threads(record), config->core_warp_size);
+    uint64_t slots = config->core_max_threads / config->core_warp_size;
+    return ratio(warps, slots);
+}
+
+const char *occupancy_limit_name(OccupancyLimit limit)
+{
+#define AS_LIMIT_NAME(id, name) name,
+    static const char *const names[] = {OCCUPANCY_LIMITS(AS_LIMIT_NAME)};
+    return names[limit];
+}
+
+PRINTF_LIKE(2, 3) static void add_detail(Bottleneck *limit, const char *format, ...)
+{
+    size_t used = strlen(limit->detail);
+    if (used && used + 2 < sizeof limit->detail)
+        used += snprintf(limit->detail + used, sizeof limit->detail - used, "; ");
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(limit->detail + used, sizeof limit->detail - used, format, arguments);
+    va_end(arguments);
+}
+
+static Bottleneck caused_by(const char *cause)
+{
+    Bottleneck limit = {0};
+    snprintf(limit.cause, sizeof limit.cause, "%s", cause);
+    return limit;
+}
+
+static double requests_per_access(const Counters *counters)
+{
+    return ratio(counters->lsu_requests, counters->lsu_global_loads + counters->lsu_global_stores +
+                                             counters->lsu_global_atomics + counters->lsu_local_loads +
+                                             counters->lsu_local_stores);
+}
+
+static bool is_uncoalesced(const Evidence *evidence)
+{
+    return requests_per_access(evidence->counters) * COALESCED_LANES_PER_REQUEST >
+           evidence->config->core_warp_size;
+}
+
+static const char *load_store_unit_cause(const Evidence *evidence)
+{
+    const Counters *counters = evidence->counters;
+    if (ratio(counters->shared_bank_conflicts, counters->lsu_busy_cycles) >= MOST * NEAR_PEAK)
+        return "shared-memory bank conflicts";
+    uint64_t shared_passes =
+        counters->shared_loads + counters->shared_stores + counters->shared_atomics + counters->lsu_shuffles;
+    if (shared_passes > counters->lsu_requests)
+        return "shared-memory bandwidth";
+    return is_uncoalesced(evidence) ? "uncoalesced access" : "L1 bandwidth";
+}
+
+/* Resources that each core has are judged over `cores` of them. */
+static Resource busiest_resource(const Evidence *evidence, double cores)
+{
+    const Config *config = evidence->config;
+    const Counters *counters = evidence->counters;
+    double subcores = cores * config->core_subcores,
+           slices = config->dram_channels * config->l2_slices_per_channel;
+    double dram_bytes_per_cycle = dram_peak_bytes_per_us(config) / config->core_clock;
+    double crossbar_bytes = max_u64(counters->crossbar_request_bytes, counters->crossbar_reply_bytes);
+
+#define AS_PIPE_RESOURCE(id, name) {#name " pipeline", ratio(counters->busy_##name, subcores)},
+    /* Each with the cycles that its work would take at its peak. */
+    const Resource resources[] = {
+        {"DRAM bandwidth",
+         ratio(counters->dram_read_bytes + counters->dram_write_bytes, dram_bytes_per_cycle)},
+        {"L2 bandwidth", ratio(counters->l2_busy_cycles, slices)},
+        {"crossbar bandwidth", ratio(crossbar_bytes, slices * config->crossbar_slice_width)},
+        {"crossbar bandwidth", ratio(crossbar_bytes, cores * config->crossbar_core_width)},
+        {load_store_unit_cause(evidence), ratio(counters->lsu_busy_cycles, cores)},
+        PIPES(AS_PIPE_RESOURCE){"issue slots", ratio(counters->scheduler_issue, subcores)},
+        {"work-group dispatch rate", counters->dispatch_groups * config->dispatch_interval},
+    };
+    Resource busiest = resources[0];
+    for (size_t i = 1; i < COUNT_OF(resources); i++)
+        if (resources[i].load > busiest.load)
+            busiest = resources[i];
+    busiest.load = ratio(busiest.load, evidence->cycles);
+    return busiest;
+}
+
+static Bottleneck saturated(Resource resource)
+{
+    Bottleneck limit = caused_by(resource.name);
+    add_detail(&limit, "%.0f%% of peak", 100 * (resource.load < 1 ? resource.load : 1));
+    return limit;
+}
+
+static uint64_t occupied_scheduler_cycles(const Counters *counters, size_t *commonest_stall)
+{
+    uint64_t cycles = counters->scheduler_issue;
+    *commonest_stall = COUNTER_stall_dependency;
+    for (size_t i = 0; i < COUNTER_COUNT; i++) {
+        if (i == COUNTER_stall_idle || strcmp(counter_table[i].section, "stall") != 0)
+            continue;
+        cycles += counters->values[i];
+        if (counters->values[i] > counters->values[*commonest_stall])
+            *commonest_stall = i;
+    }
+    return cycles;
+}
+
+static Bottleneck stalled(const Evidence *evidence)
+{
+    size_t stall;
+    uint64_t occupied = occupied_scheduler_cycles(evidence->counters, &stall);
+    Bottleneck limit = {0};
+    snprintf(limit.cause, sizeof limit.cause, "%s stalls", counter_table[stall].key);
+    for (char *underscore; (underscore = strchr(limit.cause, '_'));)
+        *underscore = ' ';
+    add_detail(&limit, "%.0f%% of the time", 100 * ratio(evidence->counters->values[stall], occupied));
+    return limit;
+}
+
+static Bottleneck too_few_groups(const Evidence *evidence, uint64_t groups)
+{
+    Resource busiest = busiest_resource(evidence, groups);
+    Bottleneck within_cores = busiest.load >= NEAR_PEAK ? saturated(busiest) : stalled(evidence);
+    Bottleneck limit = caused_by("too few work-groups");
+    add_detail(&limit, "%" PRIu64 " for %" PRIu64 " cores; then %s", groups, evidence->config->core_count,
+               within_cores.cause);
+    return limit;
+}
+
+static Bottleneck underused(const Evidence *evidence, uint64_t groups)
+{
+    const Config *config = evidence->config;
+    const KernelRecord *record = evidence->record;
+    size_t stall;
+    double idle = 1 - ratio(occupied_scheduler_cycles(evidence->counters, &stall),
+                            evidence->cycles * config->core_count * config->core_subcores);
+    Bottleneck limit = idle > MOST ? caused_by("idle cores") : stalled(evidence);
+    if (idle > MOST)
+        add_detail(&limit, "%.0f%% of the time; then %s", 100 * idle, stalled(evidence).cause);
+
+    double occupancy = occupancy_fraction(config, record);
+    double filled = ratio(groups, config->core_count * record->groups_per_core);
+    if (filled < 1 && occupancy * filled <= LOW_OCCUPANCY)
+        add_detail(&limit, "the grid fills %.0f%% of the GPU", 100 * occupancy * filled);
+    else if (occupancy <= LOW_OCCUPANCY)
+        add_detail(&limit, "occupancy %.0f%%, bound by %s", 100 * occupancy,
+                   occupancy_limit_name(record->occupancy_limit));
+    return limit;
+}
+
+/* Waste makes a limit bite sooner, whichever it is. */
+static void mention_waste(Bottleneck *limit, const Evidence *evidence)
+{
+    const KernelRecord *record = evidence->record;
+    if (is_uncoalesced(evidence))
+        add_detail(limit, "%.1f lines per access", requests_per_access(evidence->counters));
+    double lanes = ratio(record->thread_instructions, record->warp_instructions);
+    if (evidence->counters->core_divergent_branches &&
+        lanes < FEW_LANES * min_u64(evidence->config->core_warp_size, group_threads(record)))
+        add_detail(limit, "divergence leaves %.1f of %" PRIu64 " lanes", lanes,
+                   evidence->config->core_warp_size);
+}
+
+Bottleneck bottleneck_of(const Config *config, const KernelRecord *record, uint64_t launches)
+{
+    Cycle overhead = min_u64(launches * config->dispatch_launch_latency, record->cycles);
+    if (overhead >= MOST * record->cycles) {
+        Bottleneck limit = caused_by("launch overhead");
+        add_detail(&limit, "%.0f%% of the time", 100 * ratio(overhead, record->cycles));
+        return limit;
+    }
+    Evidence evidence = {config, record, &record->counters, record->cycles - overhead};
+    uint64_t groups = (uint64_t)record->grid[0] * record->grid[1] * record->grid[2];
+    Resource busiest = busiest_resource(&evidence, config->core_count);
+    Bottleneck limit = busiest.load >= NEAR_PEAK     ? saturated(busiest)
+                       : groups < config->core_count ? too_few_groups(&evidence, groups)
+                                                     : underused(&evidence, groups);
+    mention_waste(&limit, &evidence);
+    return limit;
+}

@@ -1,0 +1,10 @@
+/* The rows of the counters' tables at run time, in the order of Counters.values. */
+#pragma once
+
+#include "base/counters.h"
+
+typedef struct {
+    const char *name, *section, *key, *unit, *meaning;
+} CounterInfo;
+
+extern const CounterInfo counter_table[COUNTER_COUNT];

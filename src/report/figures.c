@@ -1,0 +1,145 @@
+#include "report/figures.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/bottleneck.h"
+#include "report/counter_table.h"
+
+#define EMIT(writer, ...) (writer)->write(writer, &(Figure){__VA_ARGS__})
+
+static void add_opcodes(Total *total, const KernelRecord *record)
+{
+    size_t at = 0;
+    for (const OpcodeCount *opcode = record->by_opcode; opcode < record->by_opcode + record->opcode_count;
+         opcode++) {
+        while (at < total->opcodes.count && strcmp(total->opcodes.items[at].name, opcode->name) < 0)
+            at++;
+        if (at < total->opcodes.count && strcmp(total->opcodes.items[at].name, opcode->name) == 0) {
+            total->opcodes.items[at].count += opcode->count;
+            continue;
+        }
+        LIST_PUSH(total->opcodes, *opcode);
+        OpcodeCount *place = &total->opcodes.items[at];
+        memmove(place + 1, place, (total->opcodes.count - 1 - at) * sizeof *place);
+        *place = *opcode;
+    }
+}
+
+FigureWriter figures_begin(FILE *out, const Report *report, void (*write)(FigureWriter *, const Figure *))
+{
+    FigureWriter writer = {.write = write, .out = out, .report = report};
+    for (LaunchCursor at = {0}; results_next(report->results, &at);) {
+        record_accumulate(&writer.total.record, &at.record);
+        writer.total.time_ns += cycles_to_ns(report->config, at.record.cycles);
+        add_opcodes(&writer.total, &at.record);
+    }
+    return writer;
+}
+
+void figures_end(FigureWriter *writer) { free(writer->total.opcodes.items); }
+
+/* A long run writes tens of millions of counts, too many for printf. */
+static const char *decimal(char (*digits)[24], uint64_t count)
+{
+    char *first = *digits + sizeof *digits - 1;
+    *first = '\0';
+    do
+        *--first = (char)('0' + count % 10);
+    while (count /= 10);
+    return first;
+}
+
+void figure_write_plain(FILE *out, const Figure *figure)
+{
+    char digits[24];
+    if (figure->kind == FIGURE_COUNT)
+        fputs_unlocked(decimal(&digits, figure->count), out);
+    else if (figure->kind == FIGURE_FRACTION)
+        fprintf(out, "%.4f", figure->fraction);
+    else
+        fputs_unlocked(figure->flag ? "true" : "false", out);
+}
+
+static void emit_count(FigureWriter *writer, const char *name, uint64_t count)
+{
+    EMIT(writer, .name = name, .kind = FIGURE_COUNT, .count = count);
+}
+
+static void emit_time(FigureWriter *writer, const char *name, uint64_t time)
+{
+    EMIT(writer, .name = name, .kind = writer->report->functional ? FIGURE_NULL : FIGURE_COUNT,
+         .count = time);
+}
+
+static void emit_bin(FigureWriter *writer, const char *histogram, const char *name, uint64_t count)
+{
+    EMIT(writer, .group = histogram, .name = name, .is_bin = true, .kind = FIGURE_COUNT, .count = count);
+}
+
+static void emit_sums(FigureWriter *writer, const KernelRecord *record, uint64_t time_ns)
+{
+    emit_time(writer, "cycles", record->cycles);
+    emit_time(writer, "time_ns", time_ns);
+    emit_count(writer, "warp_instructions", record->warp_instructions);
+    emit_count(writer, "thread_instructions", record->thread_instructions);
+    emit_count(writer, "groups_finished", record->groups_finished);
+}
+
+static void emit_groups(FigureWriter *writer, const KernelRecord *record, const OpcodeCount *opcodes,
+                        size_t opcode_count)
+{
+#define AS_UNIT_NAME(id, name, ...) #name,
+    static const char *const class_names[UNIT_COUNT] = {UNIT_CLASSES(AS_UNIT_NAME) "none"};
+    char digits[24];
+
+    for (size_t i = 0; i < COUNTER_COUNT && !writer->report->functional; i++)
+        EMIT(writer, .group = "counters", .name = counter_table[i].name, .kind = FIGURE_COUNT,
+             .count = record->counters.values[i]);
+    for (UnitClass unit = 0; unit < UNIT_COUNT; unit++)
+        emit_bin(writer, "by_class", class_names[unit], record->by_class[unit]);
+    for (unsigned lanes = 1; lanes <= writer->report->config->core_warp_size; lanes++)
+        emit_bin(writer, "by_active_lanes", decimal(&digits, lanes), record->by_active_lanes[lanes]);
+
+    size_t at = 0;
+    LIST_EACH(known, writer->total.opcodes) {
+        uint64_t count = 0;
+        for (; at < opcode_count && strcmp(opcodes[at].name, known->name) == 0; at++)
+            count += opcodes[at].count;
+        emit_bin(writer, "by_opcode", known->name, count);
+    }
+}
+
+void figures_of_launch(FigureWriter *writer, const char *name, const KernelRecord *record)
+{
+    const Config *config = writer->report->config;
+    EMIT(writer, .name = "name", .kind = FIGURE_TEXT, .text = name);
+    EMIT(writer, .name = "grid", .kind = FIGURE_SHAPE, .shape = record->grid);
+    EMIT(writer, .name = "block", .kind = FIGURE_SHAPE, .shape = record->block);
+    emit_count(writer, "stream", record->stream);
+    EMIT(writer, .name = "finished", .kind = FIGURE_FLAG, .flag = record->finished);
+    emit_time(writer, "start_cycle", record->start_cycle);
+    emit_sums(writer, record, cycles_to_ns(config, record->cycles));
+
+    emit_count(writer, "registers", record->registers);
+    emit_count(writer, "shared_bytes", record->shared_bytes);
+    emit_count(writer, "groups_per_core", record->groups_per_core);
+    EMIT(writer, .name = "occupancy", .kind = FIGURE_FRACTION,
+         .fraction = occupancy_fraction(config, record));
+    EMIT(writer, .name = "occupancy_limit", .kind = FIGURE_TEXT,
+         .text = occupancy_limit_name(record->occupancy_limit));
+
+    Bottleneck limit = bottleneck_of(config, record, 1);
+    FigureKind limit_kind = writer->report->functional ? FIGURE_NULL : FIGURE_TEXT;
+    EMIT(writer, .name = "limited_by", .kind = limit_kind, .text = limit.cause);
+    EMIT(writer, .name = "limited_by_detail", .kind = limit_kind, .text = limit.detail);
+
+    emit_groups(writer, record, record->by_opcode, record->opcode_count);
+}
+
+void figures_of_total(FigureWriter *writer)
+{
+    const Total *total = &writer->total;
+    emit_sums(writer, &total->record, total->time_ns);
+    emit_groups(writer, &total->record, total->opcodes.items, total->opcodes.count);
+}
