@@ -16,3 +16,7 @@ foreach(source IN LISTS unit_sources)
   target_link_libraries(${name} PRIVATE ${support} simulator cmocka mpfr gmp)
   add_dependencies(test-programs ${name})
 endforeach()
+
+add_executable(fake_simulator fake_simulator.c ../src/report/counter_table.c)
+target_link_libraries(fake_simulator PRIVATE simulator)
+add_dependencies(test-programs fake_simulator)

@@ -1,0 +1,157 @@
+"""Compiles CUDA programs and runs the heddle command, for the tests and the benchmarks.
+
+HEDDLE_BUILD names the build folder, and NVCC12 an optional nvcc of CUDA 12.
+"""
+
+import csv
+import fcntl
+import functools
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("HEDDLE_BUILD", ROOT / "build")).resolve()
+HEDDLE = BUILD / "bin" / "heddle"
+EXAMPLES = ROOT / "examples"
+PRESETS = sorted(path.stem for path in (ROOT / "gpus").glob("*.ini"))
+
+NVCC = shutil.which("nvcc") or str(ROOT / ".tools" / "cuda" / "bin" / "nvcc")
+NVCC12 = os.environ.get("NVCC12") or None
+
+# Compiled programs do not depend on how Heddle was built, so several builds can share them.
+PROGRAM_CACHE = Path(os.environ.get("HEDDLE_PROGRAM_CACHE", BUILD / "programs"))
+
+# Only ends a run that hangs.
+TIMEOUT_SECONDS = 600
+
+
+@functools.cache
+def _version(nvcc: str) -> bytes:
+    return subprocess.run([nvcc, "--version"], capture_output=True, check=True).stdout
+
+
+def compile_cuda(source: Path | str, *flags: str | Path, nvcc: str = NVCC) -> Path:
+    """Returns the program built from a .cu file (a Path) or from source text (a str).
+
+    Programs are cached by the compiler, the flags, the sources and the headers beside them.
+    A Path among the flags is a further source file.
+    """
+    files = [part for part in (source, *flags) if isinstance(part, Path) and part.is_file()]
+    folders = {EXAMPLES, *(file.parent for file in files)}
+    headers = sorted(header for folder in folders for kind in ("*.h", "*.cuh") for header in folder.glob(kind))
+    digest = hashlib.sha256(_version(nvcc) + repr((source, flags)).encode())
+    for file in (*files, *headers):
+        digest.update(file.read_bytes())
+
+    name = source.stem if isinstance(source, Path) else "program"
+    folder = PROGRAM_CACHE / f"{name}-{digest.hexdigest()[:16]}"
+    folder.mkdir(parents=True, exist_ok=True)
+    program = folder / name
+    with (folder / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # tests run in parallel
+        if not program.exists():
+            if isinstance(source, str):
+                program.with_suffix(".cu").write_text(source)
+                source = program.with_suffix(".cu")
+            unfinished = program.with_suffix(".new")
+            command: list[str | Path] = [nvcc, "-O2", f"-I{EXAMPLES}", source, *flags, "-o", unfinished]
+            result = subprocess.run(command, capture_output=True, text=True, check=False)
+            if result.returncode:
+                raise RuntimeError(f"nvcc failed on {source}:\n{result.stdout}{result.stderr}")
+            unfinished.rename(program)
+    return program
+
+
+def example(name: str, *flags: str, nvcc: str = NVCC) -> Path:
+    """Returns the program built from examples/NAME.cu."""
+    return compile_cuda(EXAMPLES / f"{name}.cu", *flags, nvcc=nvcc)
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+    stats_text: str = ""
+
+    @functools.cached_property
+    def stats(self) -> dict[str, Any]:
+        stats: dict[str, Any] = json.loads(self.stats_text)
+        return stats
+
+    @property
+    def kernels(self) -> list[dict[str, Any]]:
+        return list(self.stats["kernels"])
+
+    @property
+    def total(self) -> dict[str, Any]:
+        return dict(self.stats["total"])
+
+    @property
+    def counters(self) -> dict[str, int]:
+        """The counters summed over all kernels."""
+        return dict(self.total["counters"])
+
+    @property
+    def rows(self) -> list[dict[str, str]]:
+        """The statistics of a run with stats="csv"."""
+        return list(csv.DictReader(self.stats_text.splitlines(keepends=True)))
+
+    @property
+    def repeatable_text(self) -> str:
+        """The JSON's text without `host`, which must be the same on every run."""
+        return self.stats_text[: self.stats_text.rindex('"host"')]
+
+    def __repr__(self) -> str:
+        return f"Result(status={self.status}, stdout={self.stdout[-2000:]!r}, stderr={self.stderr[-2000:]!r})"
+
+
+def heddle(*arguments: object, env: Mapping[str, str] | None = None, cwd: Path | None = None) -> Result:
+    """Runs the command with exactly these arguments. `env` adds to the environment."""
+    done = subprocess.run(
+        [HEDDLE, *map(str, arguments)],
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=TIMEOUT_SECONDS,
+        check=False,
+    )
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def run(
+    program: Path | str,
+    *arguments: object,
+    gpu: Path | str | None = None,
+    settings: Mapping[str, object] | None = None,
+    functional: bool = False,
+    threads: int = 1,
+    options: Iterable[object] = (),
+    stats: str = "json",
+    env: Mapping[str, str] | None = None,
+) -> Result:
+    """Simulates a program and collects its statistics."""
+    command = ["run", "--threads", threads, *options]
+    if gpu:
+        command += ["--gpu", gpu]
+    if functional:
+        command.append("--functional")
+    for key, value in (settings or {}).items():
+        command += ["--set", f"{key}={value}"]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / f"stats.{stats}"
+        result = heddle(*command, "--stats", path, "--", program, *arguments, env=env)
+        if path.exists():
+            result.stats_text = path.read_text(encoding="utf-8")
+    return result
