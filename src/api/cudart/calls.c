@@ -1,0 +1,119 @@
+/* What every call goes through: the lock, the lazy connection, the last error, and the process's fork and
+ * exit.
+ */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "api/cudart/runtime.h"
+
+Device *the_device;
+_Thread_local Caller caller;
+
+static bool forked;
+static _Thread_local unsigned lock_depth;
+static _Thread_local cudaError_t last_error;
+
+/* Another thread may have held the lock, and the simulator's threads are gone. As with NVIDIA's runtime, the
+ * child can use the GPU only if the parent had not begun to. */
+static void leave_device_to_parent(void)
+{
+    forked = forked || device_is_connected(the_device);
+    the_device = device_create();
+}
+
+static void create_device(void)
+{
+    the_device = device_create();
+    pthread_atfork(NULL, NULL, leave_device_to_parent);
+}
+
+bool runtime_is_forked(void) { return forked; }
+
+void runtime_lock(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_device);
+    if (lock_depth++ == 0)
+        device_lock(the_device);
+}
+
+void runtime_unlock(void)
+{
+    if (--lock_depth == 0)
+        device_unlock(the_device);
+}
+
+void callback_begin(void) { lock_depth++; }
+void callback_end(void) { lock_depth--; }
+
+static void finish_at_exit(void)
+{
+    runtime_lock();
+    device_finish(the_device);
+    runtime_unlock();
+}
+
+static cudaError_t connect_device(void)
+{
+    static bool refused;
+    if (forked)
+        return cudaErrorInitializationError;
+    if (device_is_connected(the_device))
+        return cudaSuccess;
+    if (refused)
+        return cudaErrorNoDevice;
+    Error error;
+    refused = !device_connect(the_device, &error);
+    if (refused) {
+        fprintf(stderr, "heddle: %s\n", error.message);
+        return cudaErrorNoDevice;
+    }
+    atexit(finish_at_exit);
+    return cudaSuccess;
+}
+
+cudaError_t call_begin(Caller from, Needs needs)
+{
+    runtime_lock();
+    if (needs != NEEDS_NOTHING && lock_depth > 1)
+        return cudaErrorNotPermitted; /* in a callback */
+    if (lock_depth == 1)
+        caller = from;
+    if (needs != NEEDS_NOTHING)
+        TRY(connect_device());
+    return needs == NEEDS_CONTEXT ? error_of_fault(device_fault(the_device)) : cudaSuccess;
+}
+
+cudaError_t call_end(cudaError_t result, Needs needs)
+{
+    if (needs == NEEDS_CONTEXT && device_fault(the_device))
+        result = error_of_fault(device_fault(the_device));
+    runtime_unlock();
+    if (result != cudaSuccess && result != cudaErrorNotReady)
+        last_error = result;
+    return result;
+}
+
+cudaError_t unsupported(const char *what)
+{
+    device_report(the_device, STOP_UNSUPPORTED, "%s is not supported", what);
+    return cudaErrorNotSupported;
+}
+
+void report_unsupported(const char *message)
+{
+    runtime_lock();
+    if (connect_device() == cudaSuccess)
+        device_report(the_device, STOP_UNSUPPORTED, "%s", message);
+    runtime_unlock();
+}
+
+cudaError_t api_peek_at_last_error(void) { return last_error; }
+
+cudaError_t api_get_last_error(void)
+{
+    cudaError_t error = last_error;
+    last_error = cudaSuccess;
+    return error;
+}

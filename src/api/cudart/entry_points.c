@@ -1,0 +1,87 @@
+/* Makes the exported functions from the rows of calls.def and missing_calls.def: one for each version of the
+ * runtime and each form of the name. */
+#include <string.h>
+
+#include "api/cudart/runtime.h"
+
+/* Each of these applies M(name, version, per_thread_stream, ...) to what a column stands for. */
+#define V12(FORMS, ...) FORMS(12, __VA_ARGS__)
+#define V13(FORMS, ...) FORMS(13, __VA_ARGS__)
+#define BOTH(FORMS, ...) FORMS(12, __VA_ARGS__) FORMS(13, __VA_ARGS__)
+#define PLAIN(version, M, name, ...) M(name, version, false, __VA_ARGS__)
+#define PTSZ(version, M, name, ...) \
+    M(name, version, false, __VA_ARGS__) M(name##_ptsz, version, true, __VA_ARGS__)
+#define PTDS(version, M, name, ...) \
+    M(name, version, false, __VA_ARGS__) M(name##_ptds, version, true, __VA_ARGS__)
+
+/* For the types (int, char *), PARAMETERS gives `int a2, char *a1` and ARGUMENTS gives `a2, a1`. */
+#define NINTH(a, b, c, d, e, f, g, h, ninth, ...) ninth
+#define NUMBERED(M, ...)                                                                             \
+    NINTH(__VA_ARGS__ __VA_OPT__(, ) LAST_8, LAST_7, LAST_6, LAST_5, LAST_4, LAST_3, LAST_2, LAST_1, \
+          LAST_0, )                                                                                  \
+    (M, __VA_ARGS__)
+#define LAST_0(M, ...)
+#define LAST_1(M, type) M(type, a1)
+#define LAST_2(M, type, ...) M(type, a2), LAST_1(M, __VA_ARGS__)
+#define LAST_3(M, type, ...) M(type, a3), LAST_2(M, __VA_ARGS__)
+#define LAST_4(M, type, ...) M(type, a4), LAST_3(M, __VA_ARGS__)
+#define LAST_5(M, type, ...) M(type, a5), LAST_4(M, __VA_ARGS__)
+#define LAST_6(M, type, ...) M(type, a6), LAST_5(M, __VA_ARGS__)
+#define LAST_7(M, type, ...) M(type, a7), LAST_6(M, __VA_ARGS__)
+#define LAST_8(M, type, ...) M(type, a8), LAST_7(M, __VA_ARGS__)
+#define AS_PARAMETER(type, name) type name
+#define AS_ARGUMENT(type, name) name
+#define PARAMETERS(...) NUMBERED(AS_PARAMETER, __VA_ARGS__)
+#define ARGUMENTS(...) NUMBERED(AS_ARGUMENT, __VA_ARGS__)
+
+/* A look-up that names no version gets 13. */
+#define SYMBOL_VERSION_12 "@libcudart.so.12"
+#define SYMBOL_VERSION_13 "@@libcudart.so.13"
+#define EXPORT(function, name, version) __asm__(".symver " #function ", " #name SYMBOL_VERSION_##version);
+
+#define DEFINE(name, version, per_thread_stream, needs, work, ...)                     \
+    cudaError_t v##version##_##name(__VA_ARGS__)                                       \
+    {                                                                                  \
+        cudaError_t refusal = call_begin((Caller){version, per_thread_stream}, needs); \
+        return call_end(refusal ? refusal : (work), needs);                            \
+    }                                                                                  \
+    EXPORT(v##version##_##name, name, version)
+
+/* The assembler can give versions only to names that this file defines, so this one is a jump. */
+#define DEFINE_DIRECT(name, version, per_thread_stream, function)                               \
+    __attribute__((naked)) void v##version##_##name(void) { __asm__("jmp " #function "@PLT"); } \
+    EXPORT(v##version##_##name, name, version)
+
+#define CALL(name, versions, forms, needs, function, ...) \
+    versions(forms, DEFINE, name, NEEDS_##needs, function(ARGUMENTS(__VA_ARGS__)), PARAMETERS(__VA_ARGS__))
+#define DIRECT(name, versions, function) versions(PLAIN, DEFINE_DIRECT, name, function)
+#define PROBE(name, versions, forms) versions(forms, DEFINE, name, NEEDS_NOTHING, cudaErrorNotSupported, void)
+#define MISSING(name, versions, forms) versions(forms, DEFINE, name, NEEDS_DEVICE, unsupported(#name), void)
+#include "api/cudart/calls.def"
+#include "api/cudart/missing_calls.def"
+#undef CALL
+#undef DIRECT
+#undef PROBE
+#undef MISSING
+
+static const struct {
+    const char *name;
+    int version;
+    void *function;
+} entry_points[] = {
+#define AS_ENTRY_POINT(name, version, ...) {#name, version, v##version##_##name},
+#define MISSING(name, versions, forms) versions(forms, AS_ENTRY_POINT, name, )
+#define PROBE MISSING
+#define CALL(name, versions, forms, ...) MISSING(name, versions, forms)
+#define DIRECT(name, versions, function) MISSING(name, versions, PLAIN)
+#include "api/cudart/calls.def"
+#include "api/cudart/missing_calls.def"
+};
+
+void *entry_point_find(const char *name, int version)
+{
+    for (size_t i = 0; i < COUNT_OF(entry_points); i++)
+        if (entry_points[i].version == version && strcmp(entry_points[i].name, name) == 0)
+            return entry_points[i].function;
+    return NULL;
+}

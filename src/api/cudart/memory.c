@@ -1,0 +1,227 @@
+/* Allocating, registering and asking about memory. */
+#include "api/cudart/registry.h"
+
+static bool is_host_region(const Region *region)
+{
+    return region && (region->kind == REGION_PINNED || region->kind == REGION_REGISTERED);
+}
+
+static cudaError_t allocate_region(void **pointer, size_t size, RegionKind kind, unsigned flags)
+{
+    if (!pointer)
+        return cudaErrorInvalidValue;
+    *pointer = size ? host_pointer(device_allocate(the_device, size, kind, flags)) : NULL;
+    return *pointer || !size ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+
+cudaError_t api_malloc(void **pointer, size_t size)
+{
+    return allocate_region(pointer, size, REGION_DEVICE, 0);
+}
+
+cudaError_t api_malloc_pitch(void **pointer, size_t *pitch, size_t width, size_t height)
+{
+    if (!pointer || !pitch)
+        return cudaErrorInvalidValue;
+    size_t padded = round_up(width, PITCH_ALIGNMENT), size;
+    if (padded < width || __builtin_mul_overflow(padded, height, &size))
+        return cudaErrorMemoryAllocation;
+    *pitch = size ? padded : 0;
+    return api_malloc(pointer, size);
+}
+
+cudaError_t api_malloc_3d(struct cudaPitchedPtr *pitched, struct cudaExtent extent)
+{
+    if (!pitched)
+        return cudaErrorInvalidValue;
+    size_t rows;
+    if (__builtin_mul_overflow(extent.height, extent.depth, &rows))
+        return cudaErrorMemoryAllocation;
+    pitched->xsize = extent.width;
+    pitched->ysize = extent.height;
+    return api_malloc_pitch(&pitched->ptr, &pitched->pitch, extent.width, rows);
+}
+
+cudaError_t api_malloc_managed(void **pointer, size_t size, unsigned flags)
+{
+    if (flags != cudaMemAttachGlobal && flags != cudaMemAttachHost)
+        return cudaErrorInvalidValue;
+    return allocate_region(pointer, size, REGION_MANAGED, flags);
+}
+
+cudaError_t api_host_alloc(void **pointer, size_t size, unsigned flags)
+{
+    if (flags & ~(cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined))
+        return cudaErrorInvalidValue;
+    return allocate_region(pointer, size, REGION_PINNED, flags);
+}
+
+cudaError_t api_malloc_host(void **pointer, size_t size) { return api_host_alloc(pointer, size, 0); }
+
+static bool starts_region(const void *pointer, RegionKind kind)
+{
+    const Region *region = device_region(the_device, (Address)pointer);
+    return region && region->base == (Address)pointer && region->kind == kind;
+}
+
+cudaError_t api_free(void *pointer)
+{
+    if (!pointer)
+        return cudaSuccess;
+    if (!starts_region(pointer, REGION_DEVICE) && !starts_region(pointer, REGION_MANAGED))
+        return cudaErrorInvalidValue;
+    device_free(the_device, (Address)pointer);
+    return cudaSuccess;
+}
+
+cudaError_t api_free_host(void *pointer)
+{
+    if (!pointer)
+        return cudaSuccess;
+    if (!starts_region(pointer, REGION_PINNED))
+        return cudaErrorInvalidValue;
+    device_free(the_device, (Address)pointer);
+    return cudaSuccess;
+}
+
+cudaError_t api_host_register(void *pointer, size_t size, unsigned flags)
+{
+    unsigned known = cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterIoMemory |
+                     cudaHostRegisterReadOnly;
+    if (size == 0 || flags & ~known || !device_is_host_range((Address)pointer, size))
+        return cudaErrorInvalidValue;
+    if (flags & cudaHostRegisterReadOnly)
+        return cudaErrorNotSupported; /* as the properties say */
+    return device_register(the_device, (Address)pointer, size, flags) ? cudaSuccess
+                                                                      : cudaErrorHostMemoryAlreadyRegistered;
+}
+
+cudaError_t api_host_unregister(void *pointer)
+{
+    if (!pointer)
+        return cudaErrorInvalidValue;
+    if (!starts_region(pointer, REGION_REGISTERED))
+        return device_region(the_device, (Address)pointer) ? cudaErrorInvalidValue
+                                                           : cudaErrorHostMemoryNotRegistered;
+    device_free(the_device, (Address)pointer);
+    return cudaSuccess;
+}
+
+cudaError_t api_host_device_pointer(void **device_pointer, void *pointer, unsigned flags)
+{
+    if (!device_pointer || flags != 0 || !is_host_region(device_region(the_device, (Address)pointer)))
+        return cudaErrorInvalidValue;
+    *device_pointer = pointer;
+    return cudaSuccess;
+}
+
+cudaError_t api_host_flags(unsigned *flags, void *pointer)
+{
+    const Region *region = device_region(the_device, (Address)pointer);
+    if (!flags || !is_host_region(region))
+        return cudaErrorInvalidValue;
+    *flags = region->flags | cudaHostAllocMapped; /* with unified addresses, all pinned memory is */
+    return cudaSuccess;
+}
+
+cudaError_t api_memory_info(size_t *free_bytes, size_t *total_bytes)
+{
+    if (free_bytes)
+        *free_bytes = device_free_bytes(the_device);
+    if (total_bytes)
+        *total_bytes = device_config(the_device)->memory_size;
+    return cudaSuccess;
+}
+
+enum cudaMemoryType memory_type_of(Address address)
+{
+    const Region *region = device_region(the_device, address);
+    if (!region)
+        return cudaMemoryTypeUnregistered;
+    if (region->kind == REGION_MANAGED || (region->kind == REGION_MODULE && registry_is_managed(address)))
+        return cudaMemoryTypeManaged;
+    return is_host_region(region) ? cudaMemoryTypeHost : cudaMemoryTypeDevice;
+}
+
+/* Writes only the fields that both versions have. */
+cudaError_t api_pointer_attributes(struct cudaPointerAttributes *attributes, const void *pointer)
+{
+    if (!attributes)
+        return cudaErrorInvalidValue;
+    enum cudaMemoryType type = memory_type_of((Address)pointer);
+    attributes->type = type;
+    attributes->device = type == cudaMemoryTypeUnregistered ? cudaInvalidDeviceId : 0;
+    attributes->devicePointer = type == cudaMemoryTypeUnregistered ? NULL : (void *)pointer;
+    attributes->hostPointer = type == cudaMemoryTypeDevice ? NULL : (void *)pointer;
+    return cudaSuccess;
+}
+
+/* Managed memory has one copy, which never migrates, so a valid hint about its place has nothing to do. */
+static cudaError_t check_hint(const void *pointer, size_t size, int ordinal)
+{
+    const Region *region = device_region(the_device, (Address)pointer);
+    if (memory_type_of((Address)pointer) != cudaMemoryTypeManaged || size == 0 ||
+        size > region->base + region->reach - (Address)pointer)
+        return cudaErrorInvalidValue;
+    return ordinal == cudaCpuDeviceId ? cudaSuccess : check_device(ordinal);
+}
+
+static int ordinal_of(struct cudaMemLocation location)
+{
+    if (location.type == cudaMemLocationTypeInvalid)
+        return cudaInvalidDeviceId;
+    return location.type == cudaMemLocationTypeDevice ? location.id : cudaCpuDeviceId;
+}
+
+cudaError_t api_advise_12(const void *pointer, size_t size, enum cudaMemoryAdvise advice, int ordinal)
+{
+    if (advice < cudaMemAdviseSetReadMostly || advice > cudaMemAdviseUnsetAccessedBy)
+        return cudaErrorInvalidValue;
+    bool names_a_place = advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy;
+    return check_hint(pointer, size, names_a_place ? ordinal : 0);
+}
+
+cudaError_t api_advise(const void *pointer, size_t size, enum cudaMemoryAdvise advice,
+                       struct cudaMemLocation location)
+{
+    return api_advise_12(pointer, size, advice, ordinal_of(location));
+}
+
+cudaError_t api_prefetch_12(const void *pointer, size_t size, int ordinal, cudaStream_t stream)
+{
+    Queue *queue;
+    TRY(queue_of(stream, &queue));
+    return check_hint(pointer, size, ordinal);
+}
+
+cudaError_t api_prefetch(const void *pointer, size_t size, struct cudaMemLocation location, unsigned flags,
+                         cudaStream_t stream)
+{
+    return flags ? cudaErrorInvalidValue : api_prefetch_12(pointer, size, ordinal_of(location), stream);
+}
+
+cudaError_t api_symbol_address(void **pointer, const void *symbol)
+{
+    if (!pointer)
+        return cudaErrorInvalidValue;
+    const Variable *variable;
+    TRY(registry_variable(symbol, &variable));
+    *pointer = host_pointer(variable->address);
+    return cudaSuccess;
+}
+
+cudaError_t api_symbol_size(size_t *size, const void *symbol)
+{
+    if (!size)
+        return cudaErrorInvalidValue;
+    const Variable *variable;
+    TRY(registry_variable(symbol, &variable));
+    *size = variable->size;
+    return cudaSuccess;
+}
+
+struct cudaChannelFormatDesc api_channel_description(int x, int y, int z, int w,
+                                                     enum cudaChannelFormatKind kind)
+{
+    return (struct cudaChannelFormatDesc){x, y, z, w, kind};
+}

@@ -1,0 +1,49 @@
+/* The kernels and variables that the program's constructors register. A binary's PTX is loaded at its first
+ * use, and each kernel is decoded at its own. */
+#pragma once
+
+#include "api/cudart/runtime.h"
+
+typedef struct Binary Binary;
+
+typedef struct {
+    const void *key; /* the host's stub, by which the program names the kernel */
+    Binary *binary;
+    const char *symbol;
+
+    /* From its first use until a reset. */
+    const Kernel *kernel;
+    uint32_t registers;
+    int max_dynamic_shared_bytes, carveout_percent;
+    enum cudaFuncCache cache_config;
+} Function;
+
+typedef struct {
+    const void *key; /* the host's shadow of it; for a managed one, the host's pointer to it */
+    Binary *binary;
+    const char *symbol;
+    uint64_t size;
+    bool constant, managed;
+    Address address; /* once the binary is loaded, unless its PTX lacks the variable */
+} Variable;
+
+/* These load what is needed, and tell the user why if they cannot. */
+cudaError_t registry_function(const void *stub, Function **function);
+cudaError_t registry_variable(const void *shadow, const Variable **variable);
+
+bool registry_is_managed(Address address);
+uint64_t registry_constant_bytes(const Binary *binary);
+
+/* Call after the device has destroyed its modules. */
+void registry_reset(void);
+
+/* What nvcc's generated code calls. It passes more arguments than these use. */
+Binary *api_register_binary(const void *wrapper);
+void api_register_binary_end(Binary *binary);
+void api_unregister_binary(Binary *binary);
+void api_register_function(Binary *binary, const void *stub, const char *unused, const char *symbol);
+void api_register_variable(Binary *binary, void *shadow, const char *unused, const char *symbol, int external,
+                           size_t size, int constant);
+void api_register_managed_variable(Binary *binary, void **pointer, const char *unused, const char *symbol,
+                                   int external, size_t size);
+char api_init_module(Binary *binary);
