@@ -20,11 +20,12 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("HEDDLE_BUILD", ROOT / "build")).resolve()
 HEDDLE = BUILD / "bin" / "heddle"
+FAKE = BUILD / "tests" / "fake_simulator"
 EXAMPLES = ROOT / "examples"
 PRESETS = sorted(path.stem for path in (ROOT / "gpus").glob("*.ini"))
 
 NVCC = shutil.which("nvcc") or str(ROOT / ".tools" / "cuda" / "bin" / "nvcc")
-NVCC12 = os.environ.get("NVCC12") or None
+NVCC12 = os.environ.get("NVCC12") or shutil.which("nvcc", path=ROOT / ".tools" / "cuda12" / "bin")
 
 # Compiled programs do not depend on how Heddle was built, so several builds can share them.
 PROGRAM_CACHE = Path(os.environ.get("HEDDLE_PROGRAM_CACHE", BUILD / "programs"))
@@ -46,7 +47,9 @@ def compile_cuda(source: Path | str, *flags: str | Path, nvcc: str = NVCC) -> Pa
     """
     files = [part for part in (source, *flags) if isinstance(part, Path) and part.is_file()]
     folders = {EXAMPLES, *(file.parent for file in files)}
-    headers = sorted(header for folder in folders for kind in ("*.h", "*.cuh") for header in folder.glob(kind))
+    headers = sorted(
+        header for folder in folders for kind in ("*.h", "*.cuh") for header in folder.glob(kind)
+    )
     digest = hashlib.sha256(_version(nvcc) + repr((source, flags)).encode())
     for file in (*files, *headers):
         digest.update(file.read_bytes())

@@ -204,7 +204,7 @@ static void mention_waste(Bottleneck *limit, const Evidence *evidence)
 Bottleneck bottleneck_of(const Config *config, const KernelRecord *record, uint64_t launches)
 {
     Cycle overhead = min_u64(launches * config->dispatch_launch_latency, record->cycles);
-    if (overhead >= MOST * record->cycles) {
+    if (!record->cycles || overhead > MOST * record->cycles) {
         Bottleneck limit = caused_by("launch overhead");
         add_detail(&limit, "%.0f%% of the time", 100 * ratio(overhead, record->cycles));
         return limit;
