@@ -1,0 +1,139 @@
+"""Times Heddle on the programs of examples/. Run it as `make bench BENCH_FLAGS=...`.
+
+Parts:
+  speed    millions of warp instructions a second on one thread, timed and functional, and peak memory
+  threads  two threads against one, with each program scaled to run for about --seconds
+  scaling  time per instruction and peak memory with ten times the work
+
+Times are the wall time inside the simulator, the best of --repeats. They depend on the machine and its
+load, so compare only figures from one sitting.
+"""
+
+import argparse
+import json
+import math
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import EXAMPLES, HEDDLE, example
+
+LARGE_SCALE = 10
+
+
+@dataclass
+class Measurement:
+    seconds: float
+    instructions: int
+    peak_megabytes: float
+
+    @property
+    def rate(self) -> float:
+        """Millions of warp instructions a second."""
+        return self.instructions / self.seconds / 1e6
+
+
+@dataclass
+class Workload:
+    program: Path
+    options: argparse.Namespace
+
+    def measure_once(self, flags: list[str], scale: int) -> Measurement:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "stats.json"
+            command = [HEDDLE, "run", "--gpu", self.options.gpu, "--stats", path, *flags, self.program, scale]
+            with subprocess.Popen(
+                list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            ) as process:
+                output = process.stdout.read() if process.stdout else ""
+                _, status, usage = os.wait4(process.pid, 0)
+            if status or "PASS" not in output:
+                sys.exit(f"{self.program.name} failed:\n{output}")
+            stats = json.loads(path.read_text())
+        return Measurement(
+            stats["host"]["seconds"], stats["total"]["warp_instructions"], usage.ru_maxrss * 1024 / 1e6
+        )
+
+    def measure(self, threads: int = 1, scale: int = 1, functional: bool = False) -> Measurement:
+        flags = [f"--threads={threads}"] + ["--functional"] * functional
+        runs = [self.measure_once(flags, scale) for _ in range(self.options.repeats)]
+        return min(runs, key=lambda run: run.seconds)
+
+
+def speed(workload: Workload) -> dict[str, float]:
+    timed, functional = workload.measure(), workload.measure(functional=True)
+    return {
+        "timed M/s": timed.rate,
+        "functional M/s": functional.rate,
+        "timed MB": timed.peak_megabytes,
+        "functional MB": functional.peak_megabytes,
+    }
+
+
+def threads(workload: Workload) -> dict[str, float]:
+    scale = math.ceil(workload.options.seconds / workload.measure().seconds)
+    one, two = (workload.measure(threads=count, scale=scale) for count in (1, 2))
+    return {
+        "scale": scale,
+        "1 thread s": one.seconds,
+        "2 threads s": two.seconds,
+        "speed-up": one.seconds / two.seconds,
+    }
+
+
+def scaling(workload: Workload) -> dict[str, float]:
+    small, large = workload.measure(), workload.measure(scale=LARGE_SCALE)
+    return {
+        "x1 M/s": small.rate,
+        f"x{LARGE_SCALE} M/s": large.rate,
+        "slow-down": small.rate / large.rate,
+        "x1 MB": small.peak_megabytes,
+        f"x{LARGE_SCALE} MB": large.peak_megabytes,
+    }
+
+
+Part = Callable[[Workload], dict[str, float]]
+PARTS: dict[str, Part] = {part.__name__: part for part in (speed, threads, scaling)}
+
+
+def print_row(label: str, cells: list[str]) -> None:
+    print(f"{label:14}" + "".join(f"{cell:>16}" for cell in cells), flush=True)
+
+
+def print_part(name: str, workloads: list[Workload]) -> None:
+    rows: list[dict[str, float]] = []
+    for workload in workloads:
+        row = PARTS[name](workload)
+        if not rows:
+            print_row(name, list(row))
+        rows.append(row)
+        print_row(workload.program.name, [f"{value:.2f}" for value in row.values()])
+    means = [statistics.geometric_mean(row[column] for row in rows) for column in rows[0]]
+    print_row("geometric mean", [f"{mean:.2f}" for mean in means])
+    print()
+
+
+def main() -> None:
+    names = sorted(source.stem for source in EXAMPLES.glob("*.cu"))
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--programs", nargs="+", choices=names, default=names)
+    parser.add_argument("--gpu", default="v100")
+    parser.add_argument("--repeats", type=int, choices=range(1, 100), default=2, metavar="N")
+    parser.add_argument("--seconds", type=float, default=2)
+    options = parser.parse_args()
+
+    workloads = [Workload(example(name), options) for name in options.programs]
+    for part in options.parts:
+        print_part(part, workloads)
+
+
+if __name__ == "__main__":
+    main()
