@@ -66,6 +66,7 @@ def test_file_changes_only_its_keys_and_set_has_the_last_word(tmp_path):
         CLEAN.replace("\n", "\r"),
         "\ufeff" + CLEAN,
         CLEAN.upper(),
+        CLEAN.replace(" ", "\u00a0"),
         CLEAN.rstrip(),
         CLEAN.replace("\n", "\n \t "),
         CLEAN.replace("\n", "  # why\n"),

@@ -47,6 +47,11 @@ static char *next_line(char *line, int size, void *stream)
         return NULL;
     size_t length = strcspn(reader->next, "\r\n");
     snprintf(line, size, "%.*s", (int)length, reader->next);
+    /* Text pasted from a web page has no-break spaces, which look like any other. */
+    for (char *space = line; (space = strstr(space, "\u00a0"));) {
+        memmove(space, space + 1, strlen(space));
+        *space = ' ';
+    }
     reader->next += length;
     reader->next += *reader->next == '\r';
     reader->next += *reader->next == '\n';
