@@ -195,7 +195,9 @@ def test_program_without_ptx():
     ],
 )
 def test_corrupt_fat_binary(offset, value, cause, nvcc, tmp_path):
-    image = bytearray(program("scenarios", "-arch=compute_75", "-Xfatbin=-compress-all", nvcc=nvcc).read_bytes())
+    image = bytearray(
+        program("scenarios", "-arch=compute_75", "-Xfatbin=-compress-all", nvcc=nvcc).read_bytes()
+    )
     # A container's header, then an entry of PTX.
     for container in re.finditer(rb"(?s)\x50\xed\x55\xba\x01\x00\x10\x00.{8}\x01\x00", bytes(image)):
         struct.pack_into("<Q", image, container.start() + offset, value)
@@ -252,7 +254,14 @@ def test_kernel_limit_stops_before_one_more():
 
 def test_run_that_ends_at_its_limits_is_within_them():
     total = scenario("in_order").total
-    limits = ["--max-kernels", 3, "--max-cycles", total["cycles"], "--max-instructions", total["warp_instructions"]]
+    limits = [
+        "--max-kernels",
+        3,
+        "--max-cycles",
+        total["cycles"],
+        "--max-instructions",
+        total["warp_instructions"],
+    ]
     passed(scenario("in_order", options=limits))
 
 
@@ -276,7 +285,9 @@ def test_kernels_wait_for_a_place_by_priority(name, order):
     result = scenario(name, settings={"dispatch.max_kernels": 1})
     first, second, third = sorted(spans(result))
     assert (first[1], second[1]) == (second[0], third[0])
-    assert [kernel["stream"] for kernel in sorted(result.kernels, key=lambda each: each["start_cycle"])] == order
+    assert [
+        kernel["stream"] for kernel in sorted(result.kernels, key=lambda each: each["start_cycle"])
+    ] == order
 
 
 def test_more_launches_than_the_queue_holds():
@@ -293,7 +304,13 @@ def test_copies_take_their_latency_and_share_a_link_in_each_direction(latency, b
     dram = {"dram.channels": 10, "dram.bus_width": 80, "dram.clock": 1000}  # 200,000 MB/s
     measured = times({"copy.latency": latency, "copy.bandwidth": bandwidth, **dram})
     on_link = 10**9 / bandwidth
-    wanted = {"upload": on_link, "two_uploads": 2 * on_link, "both_ways": on_link, "within_device": 10000, "fill": 5000}
+    wanted = {
+        "upload": on_link,
+        "two_uploads": 2 * on_link,
+        "both_ways": on_link,
+        "within_device": 10000,
+        "fill": 5000,
+    }
     assert {name: measured[name] - latency for name in wanted} == pytest.approx(wanted, abs=2)
     assert measured["kernel_and_upload"] <= max(measured["kernel"], measured["upload"]) + 1
 
