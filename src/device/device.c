@@ -50,7 +50,7 @@ void device_report(Device *device, StopReason reason, const char *format, ...)
     LIST_EACH(earlier, device->reported)
         if (strcmp(*earlier, message) == 0)
             return;
-    LIST_PUSH(device->reported, strcpy(allocate(strlen(message) + 1, 1), message));
+    LIST_PUSH(device->reported, strdup(message));
     session_report(device->session, reason, message);
 }
 

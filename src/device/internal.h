@@ -113,5 +113,6 @@ void kernels_advance(Device *device, Cycle until);
 void kernels_send_running(Device *device);
 
 /* Removes the item that `item` points at from a LIST, keeping the order. */
-#define LIST_REMOVE(list, item) \
-    __builtin_memmove((item), (item) + 1, (size_t)((list).items + --(list).count - (item)) * sizeof(*(item)))
+#define LIST_REMOVE(list, item)           \
+    __builtin_memmove((item), (item) + 1, \
+                      (size_t)((list).items + --(list).count - (item)) * sizeof(__typeof__(*(item))))
