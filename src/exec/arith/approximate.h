@@ -47,14 +47,15 @@ ALWAYS_INLINE float approximate_log2(float a)
 ALWAYS_INLINE float approximate_sine_of_turns(double turns)
 {
     const double rounder = 0x1.8p52;
-    double fraction = turns - ((turns + rounder) - rounder);
-    double size = fabs(fraction), mirrored = 0.5 - size;
-    double angle = copysign(SMALLER(size, mirrored), fraction) * (2 * M_PI), z = angle * angle;
+    float fraction = (float)(turns - ((turns + rounder) - rounder));
+    float size = fabsf(fraction), mirrored = 0.5f - size;
+    float angle = SMALLER(size, mirrored) * (float)(2 * M_PI), z = angle * angle;
 
-    double sum = z * (1.0 / 6227020800) - 1.0 / 39916800; /* Taylor's series, from 1 / 13! down */
-    sum = (sum * z + 1.0 / 362880) * z - 1.0 / 5040;
-    sum = (sum * z + 1.0 / 120) * z - 1.0 / 6;
-    return (float)(angle * (sum * z + 1));
+    /* Taylor's series. The first coefficient is -1 / 11!, made smaller so that a quarter turn reaches 1. */
+    float sum = (-2.38e-8f * z + 1.0f / 362880) * z - 1.0f / 5040;
+    sum = (sum * z + 1.0f / 120) * z - 1.0f / 6;
+    float sine = angle * (sum * z + 1);
+    return copysignf(sine > 1 ? 1 : sine, fraction);
 }
 
 /* An angle too large to have a fraction of a turn counts as 0, and an infinite one as NaN. */

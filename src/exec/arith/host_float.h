@@ -77,7 +77,9 @@ ALWAYS_INLINE float f32_round_directed(double value, double error, Rounding roun
     float excess = (float)(((value - nearest) + error) * 0x1p200);
     uint32_t sign = f32_bits(nearest) & F32_SIGN;
     float outward_excess = f32_from_bits(f32_bits(excess) ^ sign);
-    uint32_t outward_sign = rounding == ROUND_UP ? 0 : rounding == ROUND_DOWN ? F32_SIGN : 1;
+    /* The sign of the numbers that round away from zero; towards zero, a value that no sign has. */
+    static const uint32_t outward_signs[] = {[ROUND_ZERO] = 1, [ROUND_DOWN] = F32_SIGN, [ROUND_UP] = 0};
+    uint32_t outward_sign = outward_signs[rounding];
     uint32_t step =
         select_bits(all_ones_if(sign == outward_sign), outward_excess > 0, all_ones_if(outward_excess < 0));
     return f32_from_bits(f32_bits(nearest) + step);
@@ -93,6 +95,19 @@ ALWAYS_INLINE float f32_fma_directed(float a, float b, float c, Rounding roundin
     uint32_t any_sign = (f32_bits(a) ^ f32_bits(b)) | f32_bits(c);
     uint32_t cancelled = all_ones_if((float)(sum * 0x1p200) == 0);
     return f32_from_bits(f32_bits(result) | (any_sign & cancelled & (rounding == ROUND_DOWN ? F32_SIGN : 0)));
+}
+
+/* The same for a sum of doubles. With the larger term first, its error is exact, or infinite if it overflows.
+ */
+ALWAYS_INLINE double f64_add_directed(double a, double b, Rounding rounding)
+{
+    double sum = a + b, error = fabs(a) > fabs(b) ? b - (sum - a) : a - (sum - b);
+    uint64_t sign = f64_bits(sum) & F64_SIGN;
+    double outward_error = f64_from_bits(f64_bits(error) ^ sign);
+    bool outward = rounding == (sign ? ROUND_DOWN : ROUND_UP);
+    if (sum == 0 && rounding == ROUND_DOWN)
+        return -(-a - b);
+    return f64_from_bits(f64_bits(sum) + (outward & (outward_error > 0)) - (!outward & (outward_error < 0)));
 }
 
 ALWAYS_INLINE double f64_round_to_integer(double a, Rounding rounding)
@@ -117,7 +132,7 @@ ALWAYS_INLINE uint32_t f32_to_u32(float a)
     return (uint32_t)f32_zero_if(a, !((a > 0) & (a < 0x1p32f))) | all_ones_if(a >= 0x1p32f);
 }
 
-/* The same, but a NaN gives the most negative number. */
+/* The same, but a NaN gives a number with only its top bit set. */
 ALWAYS_INLINE uint32_t f64_to_s32(double a)
 {
     double above_least = a > INT32_MIN ? a : INT32_MIN;
@@ -127,4 +142,15 @@ ALWAYS_INLINE uint32_t f64_to_s32(double a)
 ALWAYS_INLINE uint64_t f64_to_s64(double a)
 {
     return a >= 0x1p63 ? INT64_MAX : (uint64_t)(int64_t)(a > -0x1p63 ? a : -0x1p63);
+}
+
+ALWAYS_INLINE uint32_t f64_to_u32(double a)
+{
+    double positive = isnan(a) ? 0x1p31 : LARGER(a, 0);
+    return (uint32_t)SMALLER(positive, UINT32_MAX);
+}
+
+ALWAYS_INLINE uint64_t f64_to_u64(double a)
+{
+    return a >= 0x1p64 ? UINT64_MAX : (uint64_t)(isnan(a) ? 0x1p63 : LARGER(a, 0));
 }

@@ -17,16 +17,17 @@
 #define VECTORISE_THEN_UNROLL _Pragma("GCC unroll 8")
 #endif
 
+/* As a loop, a copy would become a memcpy in narrow pieces. */
+#define UNROLL_THEN_VECTORISE _Pragma("GCC unroll 16")
+
 /* A blend and a plain store, since the next instruction's load cannot be forwarded from a masked store. */
 #define DEFINE_STORE_CHUNK(Word)                                                       \
     ALWAYS_INLINE void store_chunk_##Word(Word *to, const Word *values, uint16_t mask) \
     {                                                                                  \
         if (LIKELY(mask == UINT16_MAX)) {                                              \
-            VECTORISE_THEN_UNROLL                                                      \
-            for (size_t i = 0; i < CHUNK_LANES; i++) {                                 \
-                Word value = values[i];                                                \
-                to[i] = value;                                                         \
-            }                                                                          \
+            UNROLL_THEN_VECTORISE                                                      \
+            for (size_t i = 0; i < CHUNK_LANES; i++)                                   \
+                to[i] = values[i];                                                     \
             return;                                                                    \
         }                                                                              \
         VECTORISE_THEN_UNROLL                                                          \

@@ -55,6 +55,7 @@ UNARY_LOOP(s32_to_f32, uint32_t, int32_t, f32_bits((float)a));
 UNARY_LOOP(u32_to_f32, uint32_t, uint32_t, f32_bits((float)a));
 UNARY_LOOP(s64_to_f32, uint32_t, int64_t, f32_bits((float)a));
 UNARY_LOOP(u64_to_f32, uint32_t, uint64_t, f32_bits((float)a));
+UNARY_LOOP(small_to_f64, uint64_t, uint32_t, f64_bits((int32_t)as_source(a, variant)));
 UNARY_LOOP(s32_to_f64, uint64_t, int32_t, f64_bits(a));
 UNARY_LOOP(u32_to_f64, uint64_t, uint32_t, f64_bits(a));
 UNARY_LOOP(s64_to_f64, uint64_t, int64_t, f64_bits((double)a));
@@ -72,6 +73,8 @@ ALWAYS_INLINE uint32_t flush_source(float a) { return f32_result(f32_flush(a)); 
 UNARY_LOOP(f32_to_f64, uint64_t, float, widen_float(a));
 UNARY_LOOP(f32_to_f64_ftz, uint64_t, float, widen_float(f32_from_bits(flush_source(a))));
 UNARY_LOOP(f64_to_f32, uint32_t, double, narrow_float(a));
+UNARY_LOOP(f64_to_f32_ftz, uint32_t, double,
+           f32_bits(f32_flush_result(f32_from_bits(narrow_float(a)), (float)(2 * a))));
 UNARY_LOOP(flush_f32, uint32_t, float, flush_source(a));
 UNARY_LOOP(saturate_f32, uint32_t, float, f32_bits(f32_saturate(flushed(a, variant))));
 
@@ -115,6 +118,12 @@ UNARY_LOOP(rint_f32_to_s32, uint32_t, float, f32_to_s32(rintf(a)));
 UNARY_LOOP(floor_f32_to_s32, uint32_t, float, f32_to_s32(floorf(flushed(a, variant))));
 UNARY_LOOP(trunc_f64_to_s32, uint32_t, double, f64_to_s32(a));
 UNARY_LOOP(rint_f64_to_s32, uint32_t, double, f64_to_s32(rint(a)));
+UNARY_LOOP(trunc_f64_to_u32, uint32_t, double, f64_to_u32(a));
+UNARY_LOOP(trunc_f32_to_s64, uint64_t, float, f64_to_s64(a));
+UNARY_LOOP(trunc_f32_to_u64, uint64_t, float, f64_to_u64(a));
+UNARY_LOOP(rint_f32_to_s64, uint64_t, float, f64_to_s64(rintf(a)));
+UNARY_LOOP(rint_f64_to_s64, uint64_t, double, f64_to_s64(rint(a)));
+UNARY_LOOP(trunc_f64_to_u64, uint64_t, double, f64_to_u64(a));
 UNARY_LOOP(trunc_f64_to_s64, uint64_t, double, f64_to_s64(a));
 
 static double whole_source(const Lane *lane)
@@ -165,6 +174,7 @@ const Form ptx_convert_forms[] = {
     {"cvt.rn{.ftz}.f32.s64", "T, S", &s64_to_f32, {UNIT_CONVERT, 1, 1}},
     {"cvt.rn{.ftz}.f32.u64", "T, S", &u64_to_f32, {UNIT_CONVERT, 1, 1}},
     {"cvt" RND "{.ftz}.f32" SMALL, "T, S", &small_to_f32, {UNIT_CONVERT, 1, 1}},
+    {"cvt" RND ".f64" SMALL, "T, S", &small_to_f64, {UNIT_CONVERT, 1, 1}},
     {"cvt" RND ".f64.s32", "T, S", &s32_to_f64, {UNIT_CONVERT, 1, 1}},
     {"cvt" RND ".f64.u32", "T, S", &u32_to_f64, {UNIT_CONVERT, 1, 1}},
     {"cvt.rn.f64.s64", "T, S", &s64_to_f64, {UNIT_CONVERT, 1, 1}},
@@ -173,6 +183,7 @@ const Form ptx_convert_forms[] = {
     {"cvt.f64.f32", "T, S", &f32_to_f64, {UNIT_CONVERT, 1, 1}},
     {"cvt.ftz.f64.f32", "T, S", &f32_to_f64_ftz, {UNIT_CONVERT, 1, 1}},
     {"cvt.rn.f32.f64", "T, S", &f64_to_f32, {UNIT_CONVERT, 1, 1}},
+    {"cvt.rn.ftz.f32.f64", "T, S", &f64_to_f32_ftz, {UNIT_CONVERT, 1, 1}},
     {"cvt{.ftz}.sat.f32.f32", "T, S", &saturate_f32, {UNIT_FP32, 1, 1}},
     {"cvt.ftz.f32.f32", "T, S", &flush_f32, {UNIT_FP32, 1, 1}},
     {"cvt.f32.f32", "T, S", &resize_32, {UNIT_NONE}},
@@ -182,8 +193,14 @@ const Form ptx_convert_forms[] = {
     {"cvt.rzi{.ftz}{.sat}.u32.f32", "T, S", &trunc_f32_to_u32, {UNIT_CONVERT, 1, 1}},
     {"cvt.rni{.ftz}{.sat}.s32.f32", "T, S", &rint_f32_to_s32, {UNIT_CONVERT, 1, 1}},
     {"cvt.rmi{.ftz}{.sat}.s32.f32", "T, S", &floor_f32_to_s32, {UNIT_CONVERT, 1, 1}},
+    {"cvt.rzi{.ftz}{.sat}.s64.f32", "T, S", &trunc_f32_to_s64, {UNIT_CONVERT, 1, 1}},
+    {"cvt.rzi{.ftz}{.sat}.u64.f32", "T, S", &trunc_f32_to_u64, {UNIT_CONVERT, 1, 1}},
+    {"cvt.rni{.ftz}{.sat}.s64.f32", "T, S", &rint_f32_to_s64, {UNIT_CONVERT, 1, 1}},
     {"cvt.rzi{.sat}.s32.f64", "T, S", &trunc_f64_to_s32, {UNIT_CONVERT, 1, 1}},
     {"cvt.rni{.sat}.s32.f64", "T, S", &rint_f64_to_s32, {UNIT_CONVERT, 1, 1}},
+    {"cvt.rzi{.sat}.u32.f64", "T, S", &trunc_f64_to_u32, {UNIT_CONVERT, 1, 1}},
+    {"cvt.rni{.sat}.s64.f64", "T, S", &rint_f64_to_s64, {UNIT_CONVERT, 1, 1}},
+    {"cvt.rzi{.sat}.u64.f64", "T, S", &trunc_f64_to_u64, {UNIT_CONVERT, 1, 1}},
     {"cvt.rzi{.sat}.s64.f64", "T, S", &trunc_f64_to_s64, {UNIT_CONVERT, 1, 1}},
 
     {"cvt.rni{.ftz}.f32.f32", "T, S", &rint_f32, {UNIT_CONVERT, 1, 1}},

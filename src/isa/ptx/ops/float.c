@@ -40,13 +40,30 @@ UNARY_LOOP(sqrt_ftz, uint32_t, float, f32_result(sqrtf(f32_flush(a))));
 
 /* The other forms that expf, roundf and their like use */
 
+ALWAYS_INLINE float fma_directed_flushing(float a, float b, float c, Rounding rounding)
+{
+    return f32_flush_result(f32_fma_directed(a, b, c, rounding), f32_fma_directed(2 * a, b, 2 * c, rounding));
+}
+
 TERNARY_LOOP(fma_saturated, uint32_t, float, float, float, f32_bits(f32_saturate(fmaf(a, b, c))));
 TERNARY_LOOP(fma_directed, uint32_t, float, float, float,
              f32_result(f32_fma_directed(a, b, c, modifiers(variant).rounding)));
 BINARY_LOOP(add_directed, uint32_t, float, float,
             f32_result(f32_fma_directed(a, 1, b, modifiers(variant).rounding)));
+BINARY_LOOP(add_directed_ftz, uint32_t, float, float,
+            f32_result(f32_flush(f32_fma_directed(f32_flush(a), 1, f32_flush(b),
+                                                  modifiers(variant).rounding))));
+TERNARY_LOOP(fma_directed_ftz, uint32_t, float, float, float,
+             f32_result(fma_directed_flushing(f32_flush(a), f32_flush(b), f32_flush(c),
+                                              modifiers(variant).rounding)));
 BINARY_LOOP(mul_directed, uint32_t, float, float,
             f32_result(f32_round_directed((double)a *b, 0, modifiers(variant).rounding)));
+
+BINARY_LOOP(add_toward_zero_f64, uint64_t, double, double,
+            f64_result_of_2(f64_add_directed(a, b, ROUND_ZERO), a, b));
+BINARY_LOOP(add_down_f64, uint64_t, double, double,
+            f64_result_of_2(f64_add_directed(a, b, ROUND_DOWN), a, b));
+BINARY_LOOP(add_up_f64, uint64_t, double, double, f64_result_of_2(f64_add_directed(a, b, ROUND_UP), a, b));
 
 /* Any rounding and modifiers, in software */
 
@@ -138,6 +155,7 @@ LANE_BY_LANE(max_of_3) { set_extreme(lane, 3, true); }
     {opcode ".rn.ftz.f32", "T, T, T, T", &fma_ftz, {UNIT_FP32, 1, 1}},              \
     {opcode ".rn.sat.f32", "T, T, T, T", &fma_saturated, {UNIT_FP32, 1, 1}},        \
     {opcode DIRECTED ".f32", "T, T, T, T", &fma_directed, {UNIT_FP32, 1, 1}},       \
+    {opcode DIRECTED ".ftz.f32", "T, T, T, T", &fma_directed_ftz, {UNIT_FP32, 1, 1}}, \
     {opcode RND "{.ftz}{.sat}.f32", "T, T, T, T", &fma_soft, {UNIT_FP32, 1, 1}},    \
     {opcode DIRECTED ".f64", "T, T, T, T", &fma_soft, {UNIT_FP64, 1, 1}}
 // clang-format on
@@ -149,8 +167,11 @@ const Form ptx_float_forms[] = {
     {"add{.rn}.f64", "T, T, T", &add_f64, {UNIT_FP64, 1, 1}},
     {"add{.rn}.ftz.f32", "T, T, T", &add_ftz, {UNIT_FP32, 1, 1}},
     {"add" DIRECTED ".f32", "T, T, T", &add_directed, {UNIT_FP32, 1, 1}},
+    {"add" DIRECTED ".ftz.f32", "T, T, T", &add_directed_ftz, {UNIT_FP32, 1, 1}},
     {"add{" RND "}{.ftz}{.sat}.f32", "T, T, T", &add_soft, {UNIT_FP32, 1, 1}},
-    {"add" DIRECTED ".f64", "T, T, T", &add_soft, {UNIT_FP64, 1, 1}},
+    {"add.rz.f64", "T, T, T", &add_toward_zero_f64, {UNIT_FP64, 1, 1}},
+    {"add.rm.f64", "T, T, T", &add_down_f64, {UNIT_FP64, 1, 1}},
+    {"add.rp.f64", "T, T, T", &add_up_f64, {UNIT_FP64, 1, 1}},
     {"sub{.rn}.f32", "T, T, T", &sub_f32, {UNIT_FP32, 1, 1}},
     {"sub{.rn}.f64", "T, T, T", &sub_f64, {UNIT_FP64, 1, 1}},
     {"sub{.rn}.ftz.f32", "T, T, T", &sub_ftz, {UNIT_FP32, 1, 1}},

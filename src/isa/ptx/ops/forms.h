@@ -56,28 +56,52 @@ enum { PACK_SIGNED = 1, PACK_2_BITS = 2, PACK_4_BITS = 4 };
 
 typedef enum { BOOLEAN_NONE, BOOLEAN_AND, BOOLEAN_OR, BOOLEAN_XOR } Boolean;
 
-/* What a loop that serves several forms needs to know. It travels as the instruction's variant. */
-typedef union {
+/* What a loop that serves several forms needs to know, and the bits that each field takes in the variant.
+ * They are not C's bit fields, because gcc cannot vectorise a loop that reads one. */
+#define MODIFIER_FIELDS(X)   \
+    X(mode, unsigned, 4)     \
+    X(rounding, Rounding, 3) \
+    X(boolean, Boolean, 2)   \
+    X(ftz, unsigned, 1)      \
+    X(sat, unsigned, 1)      \
+    X(relu, unsigned, 1)     \
+    X(nan, unsigned, 1)      \
+    X(xorsign, unsigned, 1)  \
+    X(abs, unsigned, 1)      \
+    X(type, PtxType, 6)      \
+    X(source_type, PtxType, 6)
+
+#define AS_BIT_RANGE(name, Type, bits) \
+    FIRST_BIT_OF_##name, LAST_BIT_OF_##name = FIRST_BIT_OF_##name + bits - 1,
+enum { MODIFIER_FIELDS(AS_BIT_RANGE) VARIANT_BITS };
+_Static_assert(VARIANT_BITS <= 32 && TYPE_COUNT <= 64, "the modifiers must fit in a variant");
+#define VARIANT_WITH(name, value) ((uint32_t)(value) << FIRST_BIT_OF_##name)
+
+#define AS_MEMBER(name, Type, bits) Type name;
+typedef struct {
     uint32_t variant;
-    struct {
-        unsigned mode : 4;
-        Rounding rounding : 3;
-        Boolean boolean : 2;
-        unsigned ftz : 1, sat : 1, relu : 1, nan : 1, xorsign : 1, abs : 1;
-        PtxType type : 6, source_type : 6;
-    };
+    MODIFIER_FIELDS(AS_MEMBER)
 } Modifiers;
 
-ALWAYS_INLINE Modifiers modifiers(uint32_t variant) { return (Modifiers){variant}; }
+#define AS_EXTRACTION(name, Type, bits) .name = variant >> FIRST_BIT_OF_##name & ((1u << bits) - 1),
+ALWAYS_INLINE Modifiers modifiers(uint32_t variant)
+{
+    return (Modifiers){variant, MODIFIER_FIELDS(AS_EXTRACTION)};
+}
 
 ALWAYS_INLINE unsigned type_bits(PtxType type) { return ptx_types[type].bits; }
 ALWAYS_INLINE bool type_is_signed(PtxType type) { return ptx_types[type].kind == KIND_SIGNED; }
 ALWAYS_INLINE FloatFormat type_format(PtxType type) { return type == TYPE_F64 ? FORMAT_F64 : FORMAT_F32; }
 
-/* Replaces the arbitrary bits above a narrow type. */
+/* Replaces the arbitrary bits above a narrow type. A test of the type here would stop loops vectorising. */
 ALWAYS_INLINE uint32_t extend_type(uint32_t a, PtxType type)
 {
-    return extend_32(a, type_bits(type), type_is_signed(type));
+#define AS_FIELD(id, name, bits, kind) \
+    [TYPE_##id] = {(1ull << SMALLER(bits, 32)) - 1, (KIND_##kind == KIND_SIGNED) * (1u << (bits - 1) % 32)},
+    static const struct {
+        uint32_t mask, sign;
+    } fields[TYPE_COUNT] = {PTX_TYPES(AS_FIELD)};
+    return ((a & fields[type].mask) ^ fields[type].sign) - fields[type].sign;
 }
 
 ALWAYS_INLINE bool apply_boolean(Boolean operation, bool a, bool b)

@@ -130,7 +130,7 @@ ALWAYS_INLINE uint32_t extreme(uint32_t a, uint32_t b, bool largest, Modifiers w
 {
     int32_t first = (int32_t)extend_type(a, with.type), second = (int32_t)extend_type(b, with.type);
     int32_t chosen = largest ? LARGER(first, second) : SMALLER(first, second),
-            least = with.relu ? 0 : INT32_MIN;
+            least = INT32_MIN & ((int32_t)with.relu - 1);
     return (uint32_t)LARGER(chosen, least);
 }
 

@@ -40,7 +40,16 @@ ALWAYS_INLINE void set_result(const Lane *lane, Uint128 value)
     set_destination(lane, 0, lane->with.type, value);
 }
 
-#define LANE_BY_LANE(name)                                                                              \
-    ALWAYS_INLINE void name##_lane(const Lane *lane);                                                   \
-    SCALAR_LOOP(name, FOR_EACH_LANE(index, x->mask) name##_lane(&(Lane){x, in, index, {in->variant}})); \
-    ALWAYS_INLINE void name##_lane(const Lane *lane)
+ALWAYS_INLINE void run_each_lane(const Exec *x, const Insn *in, void (*body)(const Lane *))
+{
+    Lane lane = {.x = x, .in = in, .with = modifiers(in->variant)};
+    FOR_EACH_LANE(index, x->mask) {
+        lane.index = index;
+        body(&lane);
+    }
+}
+
+#define LANE_BY_LANE(name)                                \
+    static inline void name##_lane(const Lane *lane);     \
+    SCALAR_LOOP(name, run_each_lane(x, in, name##_lane)); \
+    static inline void name##_lane(const Lane *lane)

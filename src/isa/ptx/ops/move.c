@@ -2,8 +2,12 @@
 #include "exec/arith/host_float.h"
 #include "isa/ptx/ops/lane.h"
 
-UNARY_LOOP(move_32, uint32_t, uint32_t, a);
-UNARY_LOOP(move_64, uint64_t, uint64_t, a);
+/* Warps have an even number of lanes. A plain copy would become a memcpy in narrow pieces, which is slower.
+ */
+#define COPY_OF(value) ((value) | (x->lanes & 1))
+
+UNARY_LOOP(move_32, uint32_t, uint32_t, COPY_OF(a));
+UNARY_LOOP(move_64, uint64_t, uint64_t, COPY_OF(a));
 
 BINARY_LOOP(pack_2x8, uint32_t, uint32_t, uint32_t, (a & 0xff) | b << 8);
 BINARY_LOOP(pack_2x16, uint32_t, uint32_t, uint32_t, (a & 0xffff) | b << 16);
@@ -14,10 +18,10 @@ QUATERNARY_LOOP(pack_4x16, uint64_t, uint32_t, uint32_t, uint32_t, uint32_t,
                 ((a & 0xffff) | b << 16) | (uint64_t)((c & 0xffff) | d << 16) << 32);
 QUATERNARY_LOOP(pack_4x32, uint64_t, uint32_t, uint32_t, uint32_t, uint32_t, a | (uint64_t)b << 32,
                 c | (uint64_t)d << 32);
-BINARY_LOOP(move_2x64, uint64_t, uint64_t, uint64_t, a, b);
+BINARY_LOOP(move_2x64, uint64_t, uint64_t, uint64_t, COPY_OF(a), COPY_OF(b));
 
-UNARY_LOOP(unpack_2x8, uint32_t, uint32_t, a, a >> 8);
-UNARY_LOOP(unpack_2x16, uint32_t, uint32_t, a, a >> 16);
+UNARY_LOOP(unpack_2x8, uint32_t, uint32_t, a & 0xff, a >> 8);
+UNARY_LOOP(unpack_2x16, uint32_t, uint32_t, a & 0xffff, a >> 16);
 UNARY_LOOP(unpack_2x32, uint32_t, uint64_t, (uint32_t)a, (uint32_t)(a >> 32));
 
 LANE_BY_LANE(unpack_quarters)

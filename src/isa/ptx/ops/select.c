@@ -11,60 +11,60 @@ static const Form *const families[] = {
 /* A modifier that is not here only chooses between rows, or names what a zero field means. */
 static const struct {
     char name[12];
-    Modifiers sets;
+    uint32_t variant;
 } modifier_meanings[] = {
-    {"lo", {.mode = HALF_LOW}},
-    {"hi", {.mode = HALF_HIGH}},
-    {"ftz", {.ftz = 1}},
-    {"sat", {.sat = 1}},
-    {"relu", {.relu = 1}},
-    {"NaN", {.nan = 1}},
-    {"xorsign", {.xorsign = 1}},
-    {"abs", {.abs = 1}},
-    {"rz", {.rounding = ROUND_ZERO}},
-    {"rm", {.rounding = ROUND_DOWN}},
-    {"rp", {.rounding = ROUND_UP}},
-    {"rzi", {.rounding = ROUND_ZERO}},
-    {"rmi", {.rounding = ROUND_DOWN}},
-    {"rpi", {.rounding = ROUND_UP}},
-    {"and", {.boolean = BOOLEAN_AND}},
-    {"or", {.boolean = BOOLEAN_OR}},
-    {"xor", {.boolean = BOOLEAN_XOR}},
-    {"eq", {.mode = EQUAL}},
-    {"ne", {.mode = LESS | GREATER}},
-    {"lt", {.mode = LESS}},
-    {"le", {.mode = LESS | EQUAL}},
-    {"gt", {.mode = GREATER}},
-    {"ge", {.mode = GREATER | EQUAL}},
-    {"ls", {.mode = LESS | EQUAL}},
-    {"hs", {.mode = GREATER | EQUAL}},
-    {"equ", {.mode = UNORDERED | EQUAL}},
-    {"neu", {.mode = UNORDERED | LESS | GREATER}},
-    {"ltu", {.mode = UNORDERED | LESS}},
-    {"leu", {.mode = UNORDERED | LESS | EQUAL}},
-    {"gtu", {.mode = UNORDERED | GREATER}},
-    {"geu", {.mode = UNORDERED | GREATER | EQUAL}},
-    {"num", {.mode = LESS | EQUAL | GREATER}},
-    {"nan", {.mode = UNORDERED}},
-    {"finite", {.mode = CLASS_NORMAL | CLASS_SUBNORMAL}},
-    {"infinite", {.mode = CLASS_INFINITE}},
-    {"number", {.mode = CLASS_NORMAL | CLASS_SUBNORMAL | CLASS_INFINITE}},
-    {"notanumber", {.mode = CLASS_NAN}},
-    {"normal", {.mode = CLASS_NORMAL}},
-    {"subnormal", {.mode = CLASS_SUBNORMAL}},
-    {"clamp", {.mode = MODE_CLAMP}},
-    {"shiftamt", {.mode = MODE_SHIFT_AMOUNT}},
-    {"b4e", {.mode = PERMUTE_B4E}},
-    {"rc8", {.mode = PERMUTE_RC8}},
-    {"ecl", {.mode = PERMUTE_ECL}},
-    {"ecr", {.mode = PERMUTE_ECR}},
-    {"rc16", {.mode = PERMUTE_RC16}},
-    {"u2", {.mode = PACK_2_BITS}},
-    {"s2", {.mode = PACK_2_BITS | PACK_SIGNED}},
-    {"u4", {.mode = PACK_4_BITS}},
-    {"s4", {.mode = PACK_4_BITS | PACK_SIGNED}},
-    {"u16x2", {.type = TYPE_U16}},
-    {"s16x2", {.type = TYPE_S16}},
+    {"lo", VARIANT_WITH(mode, HALF_LOW)},
+    {"hi", VARIANT_WITH(mode, HALF_HIGH)},
+    {"ftz", VARIANT_WITH(ftz, 1)},
+    {"sat", VARIANT_WITH(sat, 1)},
+    {"relu", VARIANT_WITH(relu, 1)},
+    {"NaN", VARIANT_WITH(nan, 1)},
+    {"xorsign", VARIANT_WITH(xorsign, 1)},
+    {"abs", VARIANT_WITH(abs, 1)},
+    {"rz", VARIANT_WITH(rounding, ROUND_ZERO)},
+    {"rm", VARIANT_WITH(rounding, ROUND_DOWN)},
+    {"rp", VARIANT_WITH(rounding, ROUND_UP)},
+    {"rzi", VARIANT_WITH(rounding, ROUND_ZERO)},
+    {"rmi", VARIANT_WITH(rounding, ROUND_DOWN)},
+    {"rpi", VARIANT_WITH(rounding, ROUND_UP)},
+    {"and", VARIANT_WITH(boolean, BOOLEAN_AND)},
+    {"or", VARIANT_WITH(boolean, BOOLEAN_OR)},
+    {"xor", VARIANT_WITH(boolean, BOOLEAN_XOR)},
+    {"eq", VARIANT_WITH(mode, EQUAL)},
+    {"ne", VARIANT_WITH(mode, LESS | GREATER)},
+    {"lt", VARIANT_WITH(mode, LESS)},
+    {"le", VARIANT_WITH(mode, LESS | EQUAL)},
+    {"gt", VARIANT_WITH(mode, GREATER)},
+    {"ge", VARIANT_WITH(mode, GREATER | EQUAL)},
+    {"ls", VARIANT_WITH(mode, LESS | EQUAL)},
+    {"hs", VARIANT_WITH(mode, GREATER | EQUAL)},
+    {"equ", VARIANT_WITH(mode, UNORDERED | EQUAL)},
+    {"neu", VARIANT_WITH(mode, UNORDERED | LESS | GREATER)},
+    {"ltu", VARIANT_WITH(mode, UNORDERED | LESS)},
+    {"leu", VARIANT_WITH(mode, UNORDERED | LESS | EQUAL)},
+    {"gtu", VARIANT_WITH(mode, UNORDERED | GREATER)},
+    {"geu", VARIANT_WITH(mode, UNORDERED | GREATER | EQUAL)},
+    {"num", VARIANT_WITH(mode, LESS | EQUAL | GREATER)},
+    {"nan", VARIANT_WITH(mode, UNORDERED)},
+    {"finite", VARIANT_WITH(mode, CLASS_NORMAL | CLASS_SUBNORMAL)},
+    {"infinite", VARIANT_WITH(mode, CLASS_INFINITE)},
+    {"number", VARIANT_WITH(mode, CLASS_NORMAL | CLASS_SUBNORMAL | CLASS_INFINITE)},
+    {"notanumber", VARIANT_WITH(mode, CLASS_NAN)},
+    {"normal", VARIANT_WITH(mode, CLASS_NORMAL)},
+    {"subnormal", VARIANT_WITH(mode, CLASS_SUBNORMAL)},
+    {"clamp", VARIANT_WITH(mode, MODE_CLAMP)},
+    {"shiftamt", VARIANT_WITH(mode, MODE_SHIFT_AMOUNT)},
+    {"b4e", VARIANT_WITH(mode, PERMUTE_B4E)},
+    {"rc8", VARIANT_WITH(mode, PERMUTE_RC8)},
+    {"ecl", VARIANT_WITH(mode, PERMUTE_ECL)},
+    {"ecr", VARIANT_WITH(mode, PERMUTE_ECR)},
+    {"rc16", VARIANT_WITH(mode, PERMUTE_RC16)},
+    {"u2", VARIANT_WITH(mode, PACK_2_BITS)},
+    {"s2", VARIANT_WITH(mode, PACK_2_BITS | PACK_SIGNED)},
+    {"u4", VARIANT_WITH(mode, PACK_4_BITS)},
+    {"s4", VARIANT_WITH(mode, PACK_4_BITS | PACK_SIGNED)},
+    {"u16x2", VARIANT_WITH(type, TYPE_U16)},
+    {"s16x2", VARIANT_WITH(type, TYPE_S16)},
 };
 
 enum { MAX_SUFFIXES = 10 };
@@ -79,10 +79,13 @@ typedef struct {
     Word opcode, suffixes[MAX_SUFFIXES];
     unsigned suffix_count;
     unsigned type_suffixes; /* a bit for each suffix that is a type */
-    Modifiers modifiers;
+    uint32_t variant;
 } Mnemonic;
 
-static bool in_word(char c) { return (c >= '0' && c <= '9') || ((c | ' ') >= 'a' && (c | ' ') <= 'z'); }
+static bool in_word(char c)
+{
+    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
 
 static Word word_at(const char *text)
 {
@@ -100,33 +103,33 @@ static bool starts_with(const char *text, Word word)
     return !in_word(text[word.length]);
 }
 
-static Modifiers meaning_of(Word modifier)
+static uint32_t meaning_of(Word modifier)
 {
     for (size_t i = 0; i < COUNT_OF(modifier_meanings); i++)
         if (starts_with(modifier_meanings[i].name, modifier))
-            return modifier_meanings[i].sets;
-    return (Modifiers){0};
+            return modifier_meanings[i].variant;
+    return 0;
 }
 
 /* False if it has suffixes of a number or a spelling that no row has. */
 static bool split_mnemonic(const char *text, Mnemonic *mnemonic)
 {
     *mnemonic = (Mnemonic){.opcode = word_at(text)};
+    PtxType types[MAX_SUFFIXES] = {TYPE_NONE};
     for (text += mnemonic->opcode.length; *text == '.' && mnemonic->suffix_count < MAX_SUFFIXES;) {
         Word suffix = word_at(text + 1);
         PtxType type = ptx_type_named(suffix.text, suffix.length);
         if (type == TYPE_NONE) {
-            mnemonic->modifiers.variant |= meaning_of(suffix).variant;
+            mnemonic->variant |= meaning_of(suffix);
         } else {
-            if (count_bits(mnemonic->type_suffixes) == 0)
-                mnemonic->modifiers.type = type;
-            if (count_bits(mnemonic->type_suffixes) <= 1)
-                mnemonic->modifiers.source_type = type;
+            types[count_bits(mnemonic->type_suffixes)] = type;
             mnemonic->type_suffixes |= 1u << mnemonic->suffix_count;
         }
         mnemonic->suffixes[mnemonic->suffix_count++] = suffix;
         text = suffix.text + suffix.length;
     }
+    mnemonic->variant |=
+        VARIANT_WITH(type, types[0]) | VARIANT_WITH(source_type, types[1] ? types[1] : types[0]);
     return *text == '\0';
 }
 
@@ -221,7 +224,7 @@ bool ptx_select(const PtxForm *form, PtxSelection *selection, Error *error)
             opcode_known = true;
             if (!well_formed || !suffixes_fit(row->syntax + mnemonic.opcode.length, &mnemonic))
                 continue;
-            if (select_row(row, form, mnemonic.modifiers, selection))
+            if (select_row(row, form, modifiers(mnemonic.variant), selection))
                 return true;
             wrong_operands = wrong_operands ? wrong_operands : row;
         }
