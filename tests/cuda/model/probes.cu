@@ -172,6 +172,15 @@ PROBE(fences, count, , )
     }
 }
 
+// The lanes of a warp take turns, so each waits for another that has diverged from it.
+PROBE(relay, , , )
+{
+    volatile unsigned *turn = data;
+    while (*turn != threadIdx.x)
+        ;
+    *turn = threadIdx.x + 1;
+}
+
 PROBE(bypass, , , ) { keep(data, *(volatile unsigned *)&data[thread_number()]); }
 
 // Independent multiply-adds with three register operands each, and some integer work beside them.
@@ -234,7 +243,7 @@ static const Probe probes[] = {
     {"wide_loads", wide_loads}, {"banks", banks, true},     {"local_array", local_array},
     {"constants", constants},   {"tickets", tickets, true}, {"barriers", barriers},
     {"fences", fences},         {"bypass", bypass},         {"operands", operands},
-    {"long_code", long_code},   {"unrolled", unrolled},
+    {"long_code", long_code},   {"unrolled", unrolled},     {"relay", relay},
 };
 
 static const Probe &probe_named(const char *name)
