@@ -9,16 +9,16 @@
 
 #include "exec/lanes.h"
 
-/* Left to itself, gcc unrolls a chunk's 16 lanes first and then often fails to vectorise them. With this it
- * vectorises first, and unrolls the few vector steps that remain. */
-#if defined(__clang__)
+/* Left to itself, gcc unrolls a chunk's 16 lanes first and then often fails to vectorise them, so it is told
+ * to unroll only the few vector steps that remain. A plain copy is the exception: as a loop, it would become
+ * a memcpy in narrow pieces. Under a sanitizer, unrolling only slows the build. */
+#if defined(__clang__) || defined(__SANITIZE_ADDRESS__)
 #define VECTORISE_THEN_UNROLL
+#define UNROLL_THEN_VECTORISE
 #else
 #define VECTORISE_THEN_UNROLL _Pragma("GCC unroll 8")
-#endif
-
-/* As a loop, a copy would become a memcpy in narrow pieces. */
 #define UNROLL_THEN_VECTORISE _Pragma("GCC unroll 16")
+#endif
 
 /* A blend and a plain store, since the next instruction's load cannot be forwarded from a masked store. */
 #define DEFINE_STORE_CHUNK(Word)                                                       \

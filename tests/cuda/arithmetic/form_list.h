@@ -1,7 +1,8 @@
 // The forms that forms.cu runs, as FORM(shape of the result, mnemonic, sources).
 //
-// Sources are h0..h3, r0..r3 and l0..l3 (integers of 16, 32 and 64 bits), f0..f3 and d0..d3 (single and double
-// precision), n0..n3 (bit counts, some far too large), k0..k3 (bit counts below 32) and p0..p3 (predicates).
+// Sources are h0..h3, r0..r3 and l0..l3 (integers of 16, 32 and 64 bits), f0..f3 and d0..d3 (single and
+// double precision), n0..n3 (bit counts, some far too large), k0..k3 (bit counts below 32) and p0..p3
+// (predicates).
 #pragma once
 
 // clang-format off

@@ -110,30 +110,13 @@ static uint64_t ones(int count) { return count < 64 ? (1ull << count) - 1 : ~0ul
 static uint64_t make_integer(int bits, int edge)
 {
     uint64_t top = 1ull << (bits - 1), half = 1ull << bits / 2;
-    const uint64_t edges[EDGES] = {0,
-                                   1,
-                                   2,
-                                   3,
-                                   7,
-                                   ~0ull,
-                                   ~1ull,
-                                   ~6ull,
-                                   top,
-                                   top + 1,
-                                   top - 1,
-                                   top - 2,
-                                   top / 2,
-                                   half,
-                                   half - 1,
-                                   0 - half,
-                                   0x7f,
-                                   0x80,
-                                   0xff,
-                                   0x8000,
-                                   0x800000,
-                                   0x1000003,
-                                   0x5555555555555555,
-                                   0x89abcdef89abcdef};
+    // clang-format off
+    const uint64_t edges[EDGES] = {
+        0, 1, 2, 3, 7, ~0ull, ~1ull, ~6ull,
+        top, top + 1, top - 1, top - 2, top / 2, half, half - 1, 0 - half,
+        0x7f, 0x80, 0xff, 0x8000, 0x800000, 0x1000003, 0x5555555555555555, 0x89abcdef89abcdef,
+    };
+    // clang-format on
     if (edge < EDGES)
         return edges[edge] & ones(bits);
     uint64_t value = draw(), choice = draw();
@@ -146,30 +129,15 @@ static uint64_t make_float(int exponent_bits, int fraction_bits, int edge)
 {
     uint64_t unit = 1ull << fraction_bits, bias = ones(exponent_bits - 1);
     uint64_t sign = unit << exponent_bits, infinity = sign - unit, one = bias * unit;
-    const uint64_t edges[EDGES] = {0,
-                                   sign,
-                                   1,
-                                   sign | (unit - 1),
-                                   unit,
-                                   sign | unit,
-                                   unit + 1,
-                                   2 * unit - 1,
-                                   one,
-                                   sign | one,
-                                   one - 1,
-                                   one + 1,
-                                   one - unit,
-                                   one + unit,
-                                   one + unit + unit / 4,
-                                   sign | (one + unit / 2),
-                                   one - (fraction_bits + 1) * unit,
-                                   infinity - 1,
-                                   sign | (infinity - 1),
-                                   infinity,
-                                   sign | infinity,
-                                   infinity | unit / 2 | unit / 8 | 0x123,
-                                   sign | infinity | unit / 4 | 0x456,
-                                   infinity | 1};
+    // clang-format off
+    const uint64_t edges[EDGES] = {
+        0, sign, 1, sign | (unit - 1), unit, sign | unit, unit + 1, 2 * unit - 1,
+        one, sign | one, one - 1, one + 1, one - unit,
+        one + unit, one + unit + unit / 4, sign | (one + unit / 2), one - (fraction_bits + 1) * unit,
+        infinity - 1, sign | (infinity - 1), infinity, sign | infinity,
+        infinity | unit / 2 | unit / 8 | 0x123, sign | infinity | unit / 4 | 0x456, infinity | 1,
+    };
+    // clang-format on
     if (edge < EDGES)
         return edges[edge];
     // Where integer types end, and where single precision does.
@@ -188,9 +156,12 @@ static uint64_t make_float(int exponent_bits, int fraction_bits, int edge)
 
 static uint64_t make_count(int edge)
 {
-    const uint64_t edges[EDGES] = {0,   1,   2,   7,   8,       15,         16,         17,
-                                   24,  31,  32,  33,  40,      63,         64,         65,
-                                   127, 255, 256, 257, 0x10008, 0x7fffffff, 0x80000000, 0xffffffff};
+    // clang-format off
+    const uint64_t edges[EDGES] = {
+        0, 1, 2, 7, 8, 15, 16, 17, 24, 31, 32, 33, 40, 63, 64, 65, 127, 255,
+        256, 257, 0x10008, 0x7fffffff, 0x80000000, 0xffffffff,
+    };
+    // clang-format on
     return edge < EDGES ? edges[edge] : draw() % 70;
 }
 

@@ -48,9 +48,12 @@ static uint64_t draw(void)
 static uint64_t make_integer(unsigned bits, unsigned edge)
 {
     uint64_t top = bit(bits - 1), half = bit(bits / 2);
-    const uint64_t edges[EDGES] = {0,   1,       2,       7,    16,       31,    32,       33,
-                                   63,  64,      127,     128,  255,      256,   -1,       -2,
-                                   top, top + 1, top - 1, half, half - 1, -half, 0x800000, 0x1000003};
+    // clang-format off
+    const uint64_t edges[EDGES] = {
+        0, 1, 2, 7, 16, 31, 32, 33, 63, 64, 127, 128, 255, 256, -1, -2,
+        top, top + 1, top - 1, half, half - 1, -half, 0x800000, 0x1000003,
+    };
+    // clang-format on
     if (edge < EDGES)
         return edges[edge];
     uint64_t value = draw(), choice = draw();
@@ -66,30 +69,16 @@ static uint64_t make_float(FloatFormat format, unsigned edge)
 {
     uint64_t unit = bit(format.fraction_bits), bias = low_bits(format.exponent_bits - 1);
     uint64_t sign = unit << format.exponent_bits, infinity = sign - unit, one = bias * unit;
-    const uint64_t edges[EDGES] = {0,
-                                   sign,
-                                   1,
-                                   sign | (unit - 1),
-                                   unit,
-                                   sign | unit,
-                                   unit + 1,
-                                   2 * unit - 1,
-                                   one,
-                                   sign | one,
-                                   one - 1,
-                                   one - 2,
-                                   one + 1,
-                                   one - unit,
-                                   one + unit,
-                                   one + unit + unit / 4,
-                                   sign | (one + unit / 2),
-                                   one - (format.fraction_bits + 1) * unit,
-                                   infinity - 1,
-                                   sign | (infinity - 1),
-                                   infinity,
-                                   sign | infinity,
-                                   infinity | unit / 2 | 0x123,
-                                   sign | infinity | unit / 4};
+    // clang-format off
+    const uint64_t edges[EDGES] = {
+        0, sign, 1, sign | (unit - 1), unit, sign | unit, unit + 1, 2 * unit - 1,
+        one, sign | one, one - 1, one - 2, one + 1,
+        one - unit, one + unit, one + unit + unit / 4,
+        sign | (one + unit / 2), one - (format.fraction_bits + 1) * unit,
+        infinity - 1, sign | (infinity - 1), infinity, sign | infinity,
+        infinity | unit / 2 | 0x123, sign | infinity | unit / 4,
+    };
+    // clang-format on
     if (edge < EDGES)
         return edges[edge];
     /* Where integer types end, and where single precision does. */

@@ -76,11 +76,11 @@ LANE_BY_LANE(set_any)
 }
 
 /* PTX counts zero as normal. */
-#define CLASS_OF(size, least_normal)                              \
-    (isnan(size)                                ? CLASS_NAN       \
-     : (size) == INFINITY                       ? CLASS_INFINITE  \
-     : ((size) > 0) & ((size) < (least_normal)) ? CLASS_SUBNORMAL \
-                                                : CLASS_NORMAL)
+#define CLASS_OF(size, least_normal)                            \
+    (isnan(size)                               ? CLASS_NAN      \
+     : (size) == INFINITY                      ? CLASS_INFINITE \
+     : (size) >= (least_normal) || (size) == 0 ? CLASS_NORMAL   \
+                                               : CLASS_SUBNORMAL)
 
 UNARY_LOOP(testp_f32, uint32_t, float, holds(CLASS_OF(fabsf(a), FLT_MIN), variant));
 UNARY_LOOP(testp_f64, uint32_t, double, holds(CLASS_OF(fabs(a), DBL_MIN), variant));

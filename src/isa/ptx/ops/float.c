@@ -6,7 +6,7 @@
 
 BINARY_LOOP(add_f32, uint32_t, float, float, f32_result(a + b));
 BINARY_LOOP(sub_f32, uint32_t, float, float, f32_result(a - b));
-BINARY_LOOP(mul_f32, uint32_t, float, float, f32_result(a *b));
+BINARY_LOOP(mul_f32, uint32_t, float, float, f32_result((a * b)));
 TERNARY_LOOP(fma_f32, uint32_t, float, float, float, f32_result(fmaf(a, b, c)));
 BINARY_LOOP(div_f32, uint32_t, float, float, f32_result(a / b));
 UNARY_LOOP(rcp_f32, uint32_t, float, f32_result(1 / a));
@@ -38,7 +38,7 @@ BINARY_LOOP(div_ftz, uint32_t, float, float, f32_result(divide_flushing(f32_flus
 UNARY_LOOP(rcp_ftz, uint32_t, float, f32_result(f32_flush(1 / f32_flush(a))));
 UNARY_LOOP(sqrt_ftz, uint32_t, float, f32_result(sqrtf(f32_flush(a))));
 
-/* The other forms that expf, roundf and their like use */
+/* The other forms that the maths library uses, in expf and round among others */
 
 ALWAYS_INLINE float fma_directed_flushing(float a, float b, float c, Rounding rounding)
 {
@@ -57,7 +57,7 @@ TERNARY_LOOP(fma_directed_ftz, uint32_t, float, float, float,
              f32_result(fma_directed_flushing(f32_flush(a), f32_flush(b), f32_flush(c),
                                               modifiers(variant).rounding)));
 BINARY_LOOP(mul_directed, uint32_t, float, float,
-            f32_result(f32_round_directed((double)a *b, 0, modifiers(variant).rounding)));
+            f32_result(f32_round_directed(((double)a * b), 0, modifiers(variant).rounding)));
 
 BINARY_LOOP(add_toward_zero_f64, uint64_t, double, double,
             f64_result_of_2(f64_add_directed(a, b, ROUND_ZERO), a, b));
@@ -72,40 +72,43 @@ static SoftFloat operand(const Lane *lane, unsigned n)
     return soft_unpack(source(lane, n), type_format(lane->with.type), lane->with.ftz);
 }
 
-/* Sources `a`, `b` and `c` may give a double its NaN, as in f64_result_of_3. */
-static void set_rounded(const Lane *lane, SoftFloat exact, unsigned a, unsigned b, unsigned c)
+/* `nan_order` names the sources from which a double may take its NaN. The last wins, as in f64_result_of_3.
+ */
+static void set_rounded(const Lane *lane, SoftFloat exact, const char *nan_order)
 {
     Modifiers with = lane->with;
     uint64_t bits = soft_round(exact, type_format(with.type), with.rounding, with.ftz);
-    if (with.type == TYPE_F64)
-        bits = f64_result_of_3(f64_from_bits(bits), f64_from_bits(source(lane, a)),
-                               f64_from_bits(source(lane, b)), f64_from_bits(source(lane, c)));
+    if (with.type == TYPE_F64 && exact.kind == SOFT_NAN) {
+        bits = F64_NAN;
+        for (const char *name = nan_order; *name; name++)
+            bits = f64_result_of_2(NAN, f64_from_bits(bits), f64_from_bits(source(lane, *name - 'a')));
+    }
     set_result(lane, with.sat ? f32_bits(f32_saturate(f32_from_bits(bits))) : bits);
 }
 
 LANE_BY_LANE(add_soft)
 {
-    set_rounded(lane, soft_add(operand(lane, 0), operand(lane, 1), lane->with.rounding), 0, 1, 1);
+    set_rounded(lane, soft_add(operand(lane, 0), operand(lane, 1), lane->with.rounding), "ab");
 }
 
 LANE_BY_LANE(sub_soft)
 {
     SoftFloat b = operand(lane, 1);
     b.negative = !b.negative;
-    set_rounded(lane, soft_add(operand(lane, 0), b, lane->with.rounding), 0, 1, 1);
+    set_rounded(lane, soft_add(operand(lane, 0), b, lane->with.rounding), "ab");
 }
 
-LANE_BY_LANE(mul_soft) { set_rounded(lane, soft_multiply(operand(lane, 0), operand(lane, 1)), 0, 1, 1); }
+LANE_BY_LANE(mul_soft) { set_rounded(lane, soft_multiply(operand(lane, 0), operand(lane, 1)), "ab"); }
 
 LANE_BY_LANE(fma_soft)
 {
     SoftFloat product = soft_multiply(operand(lane, 0), operand(lane, 1));
-    set_rounded(lane, soft_add(product, operand(lane, 2), lane->with.rounding), 0, 2, 1);
+    set_rounded(lane, soft_add(product, operand(lane, 2), lane->with.rounding), "acb");
 }
 
-LANE_BY_LANE(div_soft) { set_rounded(lane, soft_divide(operand(lane, 0), operand(lane, 1)), 1, 0, 0); }
-LANE_BY_LANE(rcp_soft) { set_rounded(lane, soft_divide(soft_from_integer(1), operand(lane, 0)), 0, 0, 0); }
-LANE_BY_LANE(sqrt_soft) { set_rounded(lane, soft_square_root(operand(lane, 0)), 0, 0, 0); }
+LANE_BY_LANE(div_soft) { set_rounded(lane, soft_divide(operand(lane, 0), operand(lane, 1)), "ba"); }
+LANE_BY_LANE(rcp_soft) { set_rounded(lane, soft_divide(soft_from_integer(1), operand(lane, 0)), "a"); }
+LANE_BY_LANE(sqrt_soft) { set_rounded(lane, soft_square_root(operand(lane, 0)), "a"); }
 
 /* Signs. In machine code abs and neg are additions, and treat a NaN as those do. */
 

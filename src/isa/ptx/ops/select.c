@@ -8,7 +8,8 @@ static const Form *const families[] = {
     ptx_convert_forms, ptx_bit_field_forms, ptx_approximate_forms, ptx_carry_forms,
 };
 
-/* A modifier that is not here only chooses between rows, or names what a zero field means. */
+/* A packed type gives the type of its halves. A modifier that is not here only chooses between rows, or names
+ * what a zero field means. */
 static const struct {
     char name[12];
     uint32_t variant;
