@@ -260,10 +260,12 @@ static void check_rerun(const Bench *before, const Bench *done, VectorWidth widt
     for (unsigned row = 0; row < done->results; row++)
         FOR_EACH_LANE(lane, mask)
             put(&wanted, row ? row : target, lane, get(done, row, lane));
-    if (memcmp(actual.rows, wanted.rows, sizeof actual.rows) != 0) {
+    for (unsigned row = 0; row < COUNT_OF(actual.rows); row++) {
+        if (memcmp(actual.rows[row].wide, wanted.rows[row].wide, sizeof(Row)) == 0)
+            continue;
         print_error("%s at vector width %d, with mask %#" PRIx64 " and its result in row %u\n", mnemonic,
                     width, mask, target);
-        assert_memory_equal(actual.rows, wanted.rows, sizeof actual.rows);
+        assert_memory_equal(actual.rows[row].wide, wanted.rows[row].wide, sizeof(Row));
     }
 }
 

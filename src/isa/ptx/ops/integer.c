@@ -37,18 +37,18 @@ ALWAYS_INLINE uint32_t product_16(uint32_t a, uint32_t b, uint32_t variant)
 BINARY_LOOP(mul_lo_32, uint32_t, uint32_t, uint32_t, (a * b));
 BINARY_LOOP(mul_lo_64, uint64_t, uint64_t, uint64_t, (a * b));
 BINARY_LOOP(mul_hi_16, uint32_t, uint32_t, uint32_t, product_16(a, b, variant) >> 16);
-BINARY_LOOP(mul_hi_s32, uint32_t, int32_t, int32_t, (uint32_t)((int64_t)a *b >> 32));
-BINARY_LOOP(mul_hi_u32, uint32_t, uint32_t, uint32_t, (uint32_t)((uint64_t)a *b >> 32));
-BINARY_LOOP(mul_hi_s64, uint64_t, int64_t, int64_t, (uint64_t)((Int128)a *b >> 64));
-BINARY_LOOP(mul_hi_u64, uint64_t, uint64_t, uint64_t, (uint64_t)((Uint128)a *b >> 64));
+BINARY_LOOP(mul_hi_s32, uint32_t, int32_t, int32_t, (uint32_t)(((int64_t)a * b) >> 32));
+BINARY_LOOP(mul_hi_u32, uint32_t, uint32_t, uint32_t, (uint32_t)(((uint64_t)a * b) >> 32));
+BINARY_LOOP(mul_hi_s64, uint64_t, int64_t, int64_t, (uint64_t)(((Int128)a * b) >> 64));
+BINARY_LOOP(mul_hi_u64, uint64_t, uint64_t, uint64_t, (uint64_t)(((Uint128)a * b) >> 64));
 BINARY_LOOP(mul_wide_16, uint32_t, uint32_t, uint32_t, product_16(a, b, variant));
-BINARY_LOOP(mul_wide_s32, uint64_t, int32_t, int32_t, (uint64_t)((int64_t)a *b));
+BINARY_LOOP(mul_wide_s32, uint64_t, int32_t, int32_t, ((int64_t)a * b));
 BINARY_LOOP(mul_wide_u32, uint64_t, uint32_t, uint32_t, ((uint64_t)a * b));
 
 TERNARY_LOOP(mad_lo_32, uint32_t, uint32_t, uint32_t, uint32_t, (a * b) + c);
 TERNARY_LOOP(mad_lo_64, uint64_t, uint64_t, uint64_t, uint64_t, (a * b) + c);
 TERNARY_LOOP(mad_wide_16, uint32_t, uint32_t, uint32_t, uint32_t, product_16(a, b, variant) + c);
-TERNARY_LOOP(mad_wide_s32, uint64_t, int32_t, int32_t, uint64_t, (uint64_t)((int64_t)a *b) + c);
+TERNARY_LOOP(mad_wide_s32, uint64_t, int32_t, int32_t, uint64_t, ((int64_t)a * b) + c);
 TERNARY_LOOP(mad_wide_u32, uint64_t, uint32_t, uint32_t, uint64_t, ((uint64_t)a * b) + c);
 
 ALWAYS_INLINE void add_to_product(const Lane *lane, Int128 product)
