@@ -93,7 +93,7 @@ static size_t size_class(uint64_t bytes)
 
 static uint64_t slot_alignment(uint64_t bytes)
 {
-    if (bytes % HUGE_PAGE_BYTES == 0)
+    if (bytes >= HUGE_PAGE_BYTES)
         return HUGE_PAGE_BYTES;
     return bytes % PAGE_BYTES == 0 ? PAGE_BYTES : GRANULE;
 }
@@ -161,6 +161,10 @@ Address address_space_allocate(AddressSpace *space, uint64_t size, RegionKind ki
         return 0;
     slot->reach = reach_of(size);
     slot->flags = flags;
+    /* The first copy into it is then many times faster. Advice splits the host's mapping, and a process may
+     * have only so many, so small allocations go without. */
+    if (size >= 2 * HUGE_PAGE_BYTES)
+        madvise(host_pointer(slot->base), size - size % HUGE_PAGE_BYTES, MADV_HUGEPAGE);
     return slot->base;
 }
 
