@@ -20,6 +20,11 @@
 enum { SECTOR_BYTES = 32, LINE_SECTORS = 4, LINE_BYTES = SECTOR_BYTES * LINE_SECTORS };
 enum { MAX_LANES = 64, MAX_SUBCORE_WARPS = 64, SETTING_TEXT_BYTES = 128 };
 
+/* The words of core.divergence, lsu.coalescing and l1.write_policy. */
+enum { DIVERGENCE_INDEPENDENT, DIVERGENCE_STACK };
+enum { COALESCE_WARP, COALESCE_HALF_WARP };
+enum { WRITE_THROUGH, WRITE_EVICT, WRITE_BACK };
+
 /* Holds no pointers, so it can be copied between processes. */
 typedef struct {
 #define NUMBER(section, key, ...) uint64_t section##_##key;

@@ -6,6 +6,8 @@
 #include "base/util.h"
 
 typedef uint64_t LaneMask;
+#define FOR_EACH_LANE FOR_EACH_BIT
+
 typedef struct Exec Exec;
 typedef struct Insn Insn;
 typedef void (*ExecFn)(Exec *x, const Insn *in);
@@ -41,6 +43,8 @@ enum {
     INSN_ORDERED = 1 << 8, /* nothing may be moved across it, and it is never removed */
     INSN_GUARDED = 1 << 9,
     INSN_GUARD_NEGATED = 1 << 10,
+    INSN_CONVERGENT =
+        1 << 11, /* other lanes take part, so it is never removed and keeps its order with its like */
     INSN_ACCESS = INSN_LOAD | INSN_STORE | INSN_ATOMIC,
 };
 
@@ -60,8 +64,8 @@ typedef struct {
 
 struct Insn {
     ExecFn exec;
-    const Operand *dst, *src;
-    Operand guard; /* with INSN_GUARDED, a row of 0 or 1 that selects the lanes to execute */
+    const Operand *dst, *src; /* the sources follow the destinations in one array */
+    Operand guard;            /* with INSN_GUARDED, a row of 0 or 1 that selects the lanes to execute */
     uint32_t flags;
     uint32_t variant; /* for the execute function's own use */
     uint8_t dst_count, src_count;

@@ -22,6 +22,8 @@ typedef struct {
     uint32_t line, source_line;
 } InsnOrigin;
 
+enum { INSTRUCTION_BYTES = 16 };
+
 typedef struct Kernel Kernel;
 struct Launch;
 
@@ -36,13 +38,14 @@ typedef struct {
 } FrontEnd;
 
 struct Kernel {
-    const char *symbol;
+    const char *symbol, *name; /* as in the module, and as in the source */
     const FrontEnd *front_end;
     const Insn *code;
     const InsnOrigin *origins;
     const WrittenInsn *written;
     uint32_t code_count, written_count;
-    Address code_address;
+    Address code_address; /* of the machine code that the instruction cache sees */
+    uint32_t code_bytes;
 
     const Parameter *parameters;
     uint32_t parameter_count, parameter_bytes;

@@ -41,6 +41,8 @@ typedef struct {
 
 Occupancy occupancy_of(const Config *config, uint32_t threads, uint32_t registers, uint64_t shared_bytes);
 
+enum { MAX_LOCAL_BYTES = 512 * 1024 }; /* of a thread */
+
 typedef enum { LAUNCH_PENDING, LAUNCH_RUNNING, LAUNCH_FINISHED } LaunchState;
 
 typedef struct Launch {
@@ -55,6 +57,7 @@ typedef struct Launch {
     int carveout_percent; /* of shared.size that the program prefers; negative for what full occupancy needs
                            */
     const uint8_t *parameters;
+    Address workspace; /* of a cooperative launch, for its barrier over the whole grid */
 
     /* Set by the engine. */
     LaunchState state;

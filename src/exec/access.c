@@ -1,0 +1,349 @@
+/* An access first gathers its lanes' addresses and summarises them. If they all lie in one piece of memory,
+ * as they nearly always do, it is checked once and moved in a tight loop. Everything else, faults included,
+ * goes lane by lane. */
+#include "exec/access.h"
+
+#include "exec/store_log.h"
+#include "exec/warp.h"
+
+#include <inttypes.h>
+
+static const char *const space_names[] = {"global", "shared", "local", "constant", "parameter"};
+
+/* Local memory is interleaved by word, so a warp's accesses to one variable are a row, and an unused stack is
+ * never touched. */
+static uint8_t *local_byte(const Exec *x, unsigned lane, Address address)
+{
+    return (uint8_t *)x->warp + x->launch->local_offset + (address / 4 * x->lanes + lane) * 4 + address % 4;
+}
+
+static uint64_t space_bytes(const Exec *x, Space space)
+{
+    return space == SPACE_SHARED  ? x->launch->shared_bytes
+           : space == SPACE_LOCAL ? x->launch->local_bytes
+                                  : x->launch->kernel->parameter_bytes;
+}
+
+static bool refuse(Exec *x, const Insn *in, unsigned lane, Space space, Address address, FaultKind kind,
+                   const char *why)
+{
+    const char *action = in->flags & INSN_LOAD ? "load" : in->flags & INSN_STORE ? "store" : "atomic";
+    const char *title = kind == FAULT_MISALIGNED_ADDRESS ? "misaligned address"
+                        : kind == FAULT_STACK_OVERFLOW   ? "stack overflow"
+                                                         : "illegal address";
+    warp_fault(x, kind, lane, "%s: %u-byte %s %s at 0x%" PRIx64 ", %s", title, access_bytes(in),
+               space_names[space], action, address, why);
+    return false;
+}
+
+static bool check_lane(Exec *x, const Insn *in, unsigned lane, Space space, Address address,
+                       const Region *region)
+{
+    unsigned size = access_bytes(in);
+    if (!space_has_window(space)) {
+        if (!region || region->reach - (address - region->base) < size)
+            return refuse(x, in, lane, space, address, FAULT_ILLEGAL_ADDRESS, "which is in no allocation");
+    } else if (address + size > space_bytes(x, space)) {
+        if (space == SPACE_LOCAL && x->launch->kernel->uses_stack && address < 2 * (Address)MAX_LOCAL_BYTES)
+            return refuse(x, in, lane, space, address, FAULT_STACK_OVERFLOW, "beyond the thread's stack");
+        char why[64];
+        snprintf(why, sizeof why, "beyond the %" PRIu64 " bytes that there are", space_bytes(x, space));
+        return refuse(x, in, lane, space, address, FAULT_ILLEGAL_ADDRESS, why);
+    }
+    if (address & (size - 1))
+        return refuse(x, in, lane, space, address, FAULT_MISALIGNED_ADDRESS,
+                      "which is not a multiple of its size");
+    if ((space == SPACE_PARAMETER && !(in->flags & INSN_LOAD)) ||
+        (space == SPACE_LOCAL && in->flags & INSN_ATOMIC))
+        return refuse(x, in, lane, space, address, FAULT_ADDRESS_SPACE, "which that space does not allow");
+    return true;
+}
+
+static void access_local_lane(Exec *x, const Insn *in, unsigned lane, Address address)
+{
+    _Alignas(8) uint8_t bytes[MAX_ACCESS_BYTES] = {0};
+    unsigned size = access_bytes(in), step = size < 4 ? size : 4;
+    if (in->flags & INSN_STORE) {
+        lane_provide(x, in, lane, bytes);
+        for (unsigned at = 0; at < size; at += 4)
+            write_element(local_byte(x, lane, address + at), step, read_element(bytes + at, step, false));
+    } else {
+        for (unsigned at = 0; at < size; at += 4)
+            write_element(bytes + at, step, read_element(local_byte(x, lane, address + at), step, false));
+        lane_receive(in, x->pools[POOL_REGISTERS], lane, bytes);
+    }
+}
+
+/* Where address 0 of a space other than local memory is on the host. */
+ALWAYS_INLINE uintptr_t host_origin(const Exec *x, Space space)
+{
+    return space == SPACE_SHARED      ? (uintptr_t)x->group->shared
+           : space == SPACE_PARAMETER ? (uintptr_t)x->launch->parameters
+                                      : 0;
+}
+
+static void access_checked_lane(Exec *x, const Insn *in, unsigned lane, Space space, Address address)
+{
+    if (space == SPACE_LOCAL) {
+        access_local_lane(x, in, lane, address);
+    } else if (space == SPACE_GLOBAL && x->log) {
+        x->access.deferred |= store_log_access(x->log, x, in, lane, address);
+    } else {
+        _Alignas(8) uint8_t provided[MAX_ACCESS_BYTES];
+        lane_provide(x, in, lane, provided);
+        lane_perform(in, x->pools[POOL_REGISTERS], lane, host_pointer(host_origin(x, space) + address),
+                     provided);
+    }
+}
+
+/* `named` is the space that the addresses in x->access are in. */
+static void access_by_lane(Exec *x, const Insn *in, Space named)
+{
+    Access *access = &x->access;
+    access->contiguous = false;
+    access->spread = UINT64_MAX;
+    const Region *region = NULL;
+    FOR_EACH_LANE(lane, x->mask) {
+        Address address = access->address[lane];
+        Space space = named == SPACE_GENERIC ? space_of_generic(address) : named;
+        if (space_has_window(space))
+            address %= WINDOW_BYTES;
+        else if (!region || address - region->base >= region->reach)
+            region = address_space_find(x->launch->memory, address);
+        if (!check_lane(x, in, lane, space, address, region))
+            return;
+        access_checked_lane(x, in, lane, space, address);
+        access->lanes[space] |= bit(lane);
+        access->address[lane] =
+            space_has_window(space) ? address : address - region->base + region->model_base;
+    }
+}
+
+/* Inactive lanes get the first active lane's address, so that later loops need no mask. */
+ALWAYS_INLINE void gather_addresses(Exec *x, const Insn *in, bool wide, Address kept_bits)
+{
+    static const uint64_t lane_bit[CHUNK_LANES] = {1,   2,   4,    8,    16,   32,   64,    128,
+                                                   256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    static const uint64_t lane_number[CHUNK_LANES] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    Access *access = &x->access;
+    const void *bases = operand_lanes(x, in->src[0]);
+    LaneMask mask = x->mask;
+    unsigned first_lane = lowest_bit(mask), shift = lowest_bit(access->bytes);
+    Address offset = (Address)(int64_t)in->memory.offset;
+    Address first =
+        ((wide ? ((const uint64_t *)bases)[first_lane] : ((const uint32_t *)bases)[first_lane]) + offset) &
+        kept_bits;
+    Address spread = 0, irregular = 0;
+    for (size_t chunk = 0, lanes = x->lanes; chunk < lanes; chunk += CHUNK_LANES) {
+        Address *restrict addresses = access->address + chunk;
+        Address expected = first + (((Address)chunk - first_lane) << shift);
+        uint64_t chunk_mask = mask >> chunk;
+#pragma GCC ivdep
+#pragma GCC unroll 1
+        for (size_t i = 0; i < CHUNK_LANES; i++) {
+            Address base = wide ? ((const uint64_t *)bases)[chunk + i] : ((const uint32_t *)bases)[chunk + i];
+            Address address = (base + offset) & kept_bits, on = chunk_mask & lane_bit[i] ? UINT64_MAX : 0;
+            Address difference = (address ^ first) & on;
+            addresses[i] = first ^ difference;
+            spread |= difference;
+            irregular |= (address ^ (expected + (lane_number[i] << shift))) & on;
+        }
+    }
+    LaneMask run = mask >> first_lane;
+    access->spread = spread;
+    access->contiguous = !irregular && !(run & (run + 1));
+}
+
+ALWAYS_INLINE bool all_within(const Exec *x, Address base, uint64_t size)
+{
+    const Access *access = &x->access;
+    if (size < access->bytes)
+        return false;
+    uint64_t last = size - access->bytes, lowest = access->address[0] & ~access->spread;
+    if (lowest - base <= last && (lowest | access->spread) - base <= last)
+        return true;
+    uint64_t outside = 0;
+    for (size_t lane = 0, lanes = x->lanes; lane < lanes; lane++)
+        outside |= (access->address[lane] - base) | (last - (access->address[lane] - base));
+    return !(outside >> 63);
+}
+
+ALWAYS_INLINE void load_rows(Exec *x, const Insn *in, uintptr_t origin, size_t size)
+{
+    const Access *access = &x->access;
+    size_t width = register_bytes(size), lanes = x->lanes;
+    bool sign_extend = in->memory.sign_extend, whole_warp = x->mask == low_bits(lanes);
+    for (unsigned element = 0; element < in->dst_count; element++, origin += size) {
+        uint8_t *restrict row = operand_lanes(x, in->dst[element]);
+        const uint8_t *first = host_pointer(origin + access->address[0]);
+        if (!whole_warp) {
+            FOR_EACH_LANE(lane, x->mask)
+                write_element(row + lane * width, width,
+                              read_element(host_pointer(origin + access->address[lane]), size, sign_extend));
+        } else if (!access->spread) {
+            uint64_t value = read_element(first, size, sign_extend);
+            for (size_t chunk = 0; chunk < lanes; chunk += CHUNK_LANES)
+                for (size_t i = 0; i < CHUNK_LANES; i++)
+                    write_element(row + (chunk + i) * width, width, value);
+        } else if (access->contiguous && access->bytes == width && size == width) {
+            for (size_t chunk = 0; chunk < lanes; chunk += CHUNK_LANES)
+                memcpy(row + chunk * width, first + chunk * width, CHUNK_LANES * width);
+        } else {
+#pragma GCC unroll 8
+            for (size_t lane = 0; lane < lanes; lane++)
+                write_element(row + lane * width, width,
+                              read_element(host_pointer(origin + access->address[lane]), size, sign_extend));
+        }
+    }
+}
+
+ALWAYS_INLINE void store_rows(Exec *x, const Insn *in, uintptr_t origin, size_t size)
+{
+    const Access *access = &x->access;
+    size_t width = register_bytes(size);
+    for (unsigned source = 1; source < in->src_count; source++, origin += size) {
+        const uint8_t *row = operand_lanes(x, in->src[source]);
+        if (access->contiguous && access->bytes == width && size == width)
+            memcpy(host_pointer(origin + access->address[0]), row + lowest_bit(x->mask) * width,
+                   count_bits(x->mask) * width);
+        else
+            FOR_EACH_LANE(lane, x->mask)
+                write_element(host_pointer(origin + access->address[lane]), size,
+                              read_element(row + lane * width, width, false));
+    }
+}
+
+/* Gives each element size loops of its own. */
+#define WITH_ELEMENT_SIZE(function, x, in, origin) \
+    switch ((in)->memory.element_bytes) {          \
+    case 1: function(x, in, origin, 1); break;     \
+    case 2: function(x, in, origin, 2); break;     \
+    case 4: function(x, in, origin, 4); break;     \
+    default: function(x, in, origin, 8); break;    \
+    }
+
+static void access_checked_lanes(Exec *x, const Insn *in, Space space, LaneMask lanes)
+{
+    FOR_EACH_LANE(lane, lanes)
+        access_checked_lane(x, in, lane, space, x->access.address[lane]);
+}
+
+/* Loads again those lanes whose line this core has written in this window. */
+static void reload_logged_lanes(Exec *x, const Insn *in)
+{
+    const Access *access = &x->access;
+    if (access->contiguous) {
+        Address first = access->address[0], end = first + (Address)count_bits(x->mask) * access->bytes;
+        Address line = first - first % LINE_BYTES;
+        while (line < end && !store_log_touches(x->log, line))
+            line += LINE_BYTES;
+        if (line >= end)
+            return;
+    }
+    LaneMask logged = 0;
+    Address previous = UINT64_MAX;
+    bool touched = false;
+    FOR_EACH_LANE(lane, x->mask) {
+        if ((access->address[lane] ^ previous) >= LINE_BYTES)
+            touched = store_log_touches(x->log, previous = access->address[lane]);
+        logged |= (LaneMask)touched << lane;
+    }
+    access_checked_lanes(x, in, SPACE_GLOBAL, logged);
+}
+
+static void log_store(Exec *x, const Insn *in)
+{
+    const Access *access = &x->access;
+    if (!access->contiguous || x->log->deferred.count) {
+        access_checked_lanes(x, in, SPACE_GLOBAL, x->mask);
+        return;
+    }
+    _Alignas(8) uint8_t packed[MAX_LANES * MAX_ACCESS_BYTES];
+    WITH_ELEMENT_SIZE(store_rows, x, in, (uintptr_t)packed - access->address[0])
+    store_log_write(x->log, access->address[0], packed, (size_t)count_bits(x->mask) * access->bytes);
+}
+
+/* Lanes that name the same local word, as for a spill or an unindexed array, move whole rows. */
+ALWAYS_INLINE void access_local_rows(Exec *x, const Insn *in, bool is_load)
+{
+    for (size_t element = 0; element < in->memory.elements; element++) {
+        uint32_t *memory = (uint32_t *)local_byte(x, 0, x->access.address[0] + 4 * element);
+        uint32_t *row = operand_lanes(x, is_load ? in->dst[element] : in->src[1 + element]);
+        uint32_t *restrict to = is_load ? row : memory;
+        const uint32_t *restrict from = is_load ? memory : row;
+        for (size_t chunk = 0, lanes = x->lanes; chunk < lanes; chunk += CHUNK_LANES) {
+            uint32_t chunk_mask = (uint32_t)(x->mask >> chunk);
+            for (size_t i = 0; i < CHUNK_LANES; i++)
+                to[chunk + i] ^=
+                    (to[chunk + i] ^ from[chunk + i]) & (chunk_mask & chunk_bit[i] ? UINT32_MAX : 0);
+        }
+    }
+}
+
+/* Whether every lane's address is good and in the same piece of memory as the first one's. */
+ALWAYS_INLINE bool check_warp(Exec *x, Space space, uint32_t kind)
+{
+    const Access *access = &x->access;
+    if ((access->address[0] | access->spread) & (access->bytes - 1))
+        return false;
+    if (space_has_window(space)) {
+        bool allowed =
+            space == SPACE_SHARED || kind == INSN_LOAD || (space == SPACE_LOCAL && kind == INSN_STORE);
+        return allowed && all_within(x, 0, space_bytes(x, space));
+    }
+    const Region *region = address_space_find(x->launch->memory, access->address[0]);
+    return region && region->model_base == region->base && all_within(x, region->base, region->reach);
+}
+
+ALWAYS_INLINE void access_warp(Exec *x, const Insn *in, uint32_t kind)
+{
+    Access *access = &x->access;
+    Space space = in->memory.space;
+    memset(access->lanes, 0, sizeof access->lanes);
+    access->bytes = access_bytes(in);
+    access->deferred = false;
+    if (in->memory.wide_address)
+        gather_addresses(x, in, true, space_has_window(space) ? WINDOW_BYTES - 1 : UINT64_MAX);
+    else
+        gather_addresses(x, in, false, WINDOW_BYTES - 1);
+
+    if (space == SPACE_GENERIC) {
+        space = space_of_generic(access->address[0]);
+        if (space_has_window(space) && access->spread >= WINDOW_BYTES) {
+            access_by_lane(x, in, SPACE_GENERIC);
+            return;
+        }
+        if (space_has_window(space))
+            for (size_t lane = 0, lanes = x->lanes; lane < lanes; lane++)
+                access->address[lane] %= WINDOW_BYTES;
+    }
+    if (UNLIKELY(!check_warp(x, space, kind))) {
+        access_by_lane(x, in, space == SPACE_GLOBAL ? in->memory.space : space);
+        return;
+    }
+
+    access->lanes[space] = x->mask;
+    bool logged = space == SPACE_GLOBAL && x->log;
+    if (space == SPACE_LOCAL && !access->spread && in->memory.element_bytes == 4) {
+        access_local_rows(x, in, kind == INSN_LOAD);
+    } else if (space == SPACE_LOCAL || kind == INSN_ATOMIC) {
+        access_checked_lanes(x, in, space, x->mask);
+    } else if (kind == INSN_LOAD) {
+        WITH_ELEMENT_SIZE(load_rows, x, in, host_origin(x, space))
+        if (logged && !store_log_is_empty(x->log))
+            reload_logged_lanes(x, in);
+    } else if (logged) {
+        log_store(x, in);
+    } else {
+        WITH_ELEMENT_SIZE(store_rows, x, in, host_origin(x, space))
+    }
+}
+
+VECTOR_LOOP(load, access_warp(x, in, INSN_LOAD));
+VECTOR_LOOP(store, access_warp(x, in, INSN_STORE));
+VECTOR_LOOP(atomic, access_warp(x, in, INSN_ATOMIC));
+
+const LaneLoop *access_loop(const Insn *in)
+{
+    return in->flags & INSN_LOAD ? &load : in->flags & INSN_STORE ? &store : &atomic;
+}

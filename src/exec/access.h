@@ -1,0 +1,29 @@
+/* Loads, stores and atomics, in every memory space. Every address is checked, so a kernel can touch nothing
+ * but device memory and its own shared and local memory. */
+#pragma once
+
+#include "exec/lanes.h"
+
+/* Generic addresses reach a warp's own spaces through windows, where no host address can be. The low 32 bits
+ * of such an address are its address within the space. */
+#define WINDOW_BYTES ((Address)1 << 32)
+#define WINDOWS_BASE ((Address)0x7f00 << 48)
+
+static inline bool space_has_window(Space space)
+{
+    return space == SPACE_SHARED || space == SPACE_LOCAL || space == SPACE_PARAMETER;
+}
+
+static inline Address window_base(Space space)
+{
+    return space_has_window(space) ? WINDOWS_BASE + space * WINDOW_BYTES : 0;
+}
+
+static inline Space space_of_generic(Address address)
+{
+    uint64_t window = (address - WINDOWS_BASE) / WINDOW_BYTES;
+    return window < SPACE_GENERIC && space_has_window((Space)window) ? (Space)window : SPACE_GLOBAL;
+}
+
+/* The loop that executes an instruction whose flags and `memory` are set. */
+const LaneLoop *access_loop(const Insn *in);

@@ -1,0 +1,176 @@
+/* The engine without timing. It runs one work-group at a time for as long as it can, which keeps its state in
+ * the host's cache. Only when a work-group waits or outlasts its turn do more become resident, up to what the
+ * GPU holds, so work-groups can wait for each other as they could on the card. */
+#include "exec/engine.h"
+#include "exec/warp.h"
+
+#include <stdlib.h>
+
+/* In decoded instructions, each of which takes a cycle. */
+enum { WARP_TURN = 2048, GROUP_TURN = 128 * 1024, STRETCH = 16 * 1024 };
+
+typedef struct {
+    Launch *launch;
+    LIST(Group *) resident;
+    size_t cursor;     /* whose turn it is; one past the last is a new work-group's */
+    size_t idle_turns; /* since any of them made progress */
+    uint64_t turn_used;
+} Job;
+
+typedef struct {
+    Engine engine;
+    const Config *config;
+    const AddressSpace *memory;
+    LIST(Job) jobs;
+    size_t next_job;
+    LIST(Group *) spare;
+    Exec x;
+} Functional;
+
+static void start(Engine *engine, Launch *launch, Cycle at)
+{
+    Functional *self = (Functional *)engine;
+    launch_begin(launch, self->config, self->memory, 1, at);
+    LIST_PUSH(self->jobs, (Job){.launch = launch});
+}
+
+typedef enum { ROUND_BLOCKED, ROUND_SPUN, ROUND_WORKED } RoundOutcome;
+
+/* Gives each warp of the group that can run a turn. */
+static RoundOutcome run_round(Exec *x, Group *group)
+{
+    const Insn *code = group->launch->kernel->code;
+    RoundOutcome outcome = ROUND_BLOCKED;
+    for (unsigned index = 0; index < group->warp_count && !x->fault->kind; index++) {
+        Warp *warp = group_warp(group, index);
+        if (warp->state != WARP_RUNNING)
+            continue;
+        exec_bind(x, group, warp);
+        x->spinning = false;
+        for (Cycle end = x->now + WARP_TURN; x->now < end && warp->state == WARP_RUNNING && !x->spinning;
+             x->now++)
+            warp_step(x, &code[warp->pc]);
+        outcome = max_u64(outcome, x->spinning ? ROUND_SPUN : ROUND_WORKED);
+    }
+    return outcome;
+}
+
+static bool can_admit(const Functional *self, const Job *job)
+{
+    const Launch *launch = job->launch;
+    return launch->groups_started < launch->group_count &&
+           job->resident.count < launch->occupancy.groups_per_core * self->config->core_count;
+}
+
+static Group *current_group(Functional *self, Job *job)
+{
+    if (job->cursor == job->resident.count && can_admit(self, job)) {
+        Group *group =
+            self->spare.count ? self->spare.items[--self->spare.count] : allocate(1, sizeof(Group));
+        group_start(group, &self->x, job->launch, job->launch->groups_started++);
+        LIST_PUSH(job->resident, group);
+    }
+    job->cursor %= job->resident.count;
+    return job->resident.items[job->cursor];
+}
+
+static bool is_stuck(const Functional *self, const Job *job)
+{
+    return job->idle_turns >= job->resident.count && !can_admit(self, job);
+}
+
+static void run_job(Functional *self, Job *job, Cycle until)
+{
+    Exec *x = &self->x;
+    Launch *launch = job->launch;
+    x->tally = launch->tallies[0];
+    while (x->now < until && !is_stuck(self, job) && !x->fault->kind) {
+        Group *group = current_group(self, job);
+        Cycle before = x->now;
+        x->core = (unsigned)(job->cursor % self->config->core_count);
+        RoundOutcome outcome = run_round(x, group);
+        job->turn_used += x->now - before;
+        job->idle_turns = outcome == ROUND_BLOCKED ? job->idle_turns + 1 : 0;
+        if (!group->live_warps) {
+            launch->groups_finished++;
+            job->resident.items[job->cursor] = job->resident.items[--job->resident.count];
+            LIST_PUSH(self->spare, group);
+            job->turn_used = 0;
+        } else if (outcome != ROUND_WORKED || job->turn_used >= GROUP_TURN) {
+            job->cursor++;
+            job->turn_used = 0;
+        }
+    }
+}
+
+static EngineStatus advance(Engine *engine, Cycle until)
+{
+    Functional *self = (Functional *)engine;
+    Cycle next_start = NEVER;
+    for (size_t tried = 0; tried < self->jobs.count; tried++) {
+        Job *job = &self->jobs.items[self->next_job++ % self->jobs.count];
+        Launch *launch = job->launch;
+        if (launch->start > engine->now) {
+            next_start = min_u64(next_start, launch->start);
+        } else if (!is_stuck(self, job)) {
+            self->x.now = engine->now;
+            run_job(self, job, min_u64(engine->now + STRETCH, max_u64(until, engine->now + 1)));
+            engine->now = self->x.now;
+            if (launch->groups_finished == launch->group_count) {
+                launch->state = LAUNCH_FINISHED;
+                launch->end = engine->now;
+                free(job->resident.items);
+                *job = self->jobs.items[--self->jobs.count];
+            }
+            return engine->fault.kind ? ENGINE_FAULTED : ENGINE_RAN;
+        }
+    }
+    if (next_start == NEVER)
+        return ENGINE_STUCK;
+    engine->now = max_u64(engine->now, min_u64(next_start, until));
+    return ENGINE_RAN;
+}
+
+static void note_write(Engine *engine, Address model_address, uint64_t size) {}
+
+static void describe_stuck(Engine *engine, FILE *out)
+{
+    StuckReport report = {.out = out};
+    LIST_EACH(job, ((Functional *)engine)->jobs)
+        LIST_EACH(group, job->resident)
+            stuck_report_add(&report, *group);
+    stuck_report_end(&report);
+}
+
+static void destroy(Engine *engine)
+{
+    Functional *self = (Functional *)engine;
+    LIST_EACH(job, self->jobs) {
+        LIST_EACH(group, job->resident)
+            LIST_PUSH(self->spare, *group);
+        free(job->resident.items);
+    }
+    LIST_EACH(group, self->spare) {
+        group_free(*group);
+        free(*group);
+    }
+    free(self->spare.items);
+    free(self->jobs.items);
+    free(engine->fault.message);
+    free(self);
+}
+
+Engine *functional_engine_create(const Config *config, const AddressSpace *memory)
+{
+    Functional *self = allocate_aligned(sizeof *self);
+    self->engine = (Engine){.start = start,
+                            .advance = advance,
+                            .note_write = note_write,
+                            .describe_stuck = describe_stuck,
+                            .destroy = destroy};
+    self->config = config;
+    self->memory = memory;
+    self->x.lanes = (unsigned)config->core_warp_size;
+    self->x.fault = &self->engine.fault;
+    return &self->engine;
+}

@@ -1,0 +1,155 @@
+#include "exec/launch.h"
+
+#include "exec/warp.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHARED_ALLOCATION_BYTES = 128 };
+
+static void limit_groups(Occupancy *occupancy, OccupancyLimit limit, uint64_t groups)
+{
+    if (groups < occupancy->groups_per_core) {
+        occupancy->groups_per_core = (uint32_t)groups;
+        occupancy->limit = limit;
+    }
+}
+
+Occupancy occupancy_of(const Config *config, uint32_t threads, uint32_t registers, uint64_t shared_bytes)
+{
+    uint64_t lanes = config->core_warp_size;
+    uint64_t shared = round_up(shared_bytes + config->shared_reserved, SHARED_ALLOCATION_BYTES);
+    Occupancy occupancy = {
+        .warps = (uint32_t)divide_up(max_u64(threads, 1), lanes),
+        .warp_registers = (uint32_t)round_up(max_u64(registers, 1) * lanes, config->core_register_granule),
+        .shared_bytes = (uint32_t)min_u64(shared, UINT32_MAX),
+        .groups_per_core = UINT32_MAX,
+    };
+    /* A warp's registers all come from one sub-core's file. */
+    uint64_t subcore_warps = config->core_registers / config->core_subcores / occupancy.warp_registers;
+    limit_groups(&occupancy, LIMIT_THREADS, config->core_max_threads / lanes / occupancy.warps);
+    limit_groups(&occupancy, LIMIT_GROUPS, config->core_max_groups);
+    limit_groups(&occupancy, LIMIT_REGISTERS, subcore_warps * config->core_subcores / occupancy.warps);
+    if (shared)
+        limit_groups(&occupancy, LIMIT_SHARED, config_shared_capacity(config) / shared);
+    return occupancy;
+}
+
+void launch_begin(Launch *launch, const Config *config, const AddressSpace *memory, unsigned threads,
+                  Cycle start)
+{
+    const Kernel *kernel = launch->kernel;
+    size_t row_bytes = config->core_warp_size * sizeof(uint32_t);
+    uint64_t shared_bytes = (uint64_t)kernel->shared_bytes + launch->dynamic_shared_bytes;
+
+    launch->state = LAUNCH_RUNNING;
+    launch->start = launch->end = start;
+    launch->config = config;
+    launch->memory = memory;
+    launch->threads = launch->block[0] * launch->block[1] * launch->block[2];
+    launch->occupancy = occupancy_of(config, launch->threads, launch->registers, shared_bytes);
+    launch->group_count = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+    launch->groups_started = launch->groups_finished = 0;
+    launch->shared_bytes = (uint32_t)round_up(shared_bytes, SHARED_ALLOCATION_BYTES);
+
+    /* Our frames are larger than the vendor's, whose assembler keeps fewer values across a call. */
+    enum { STACK_ALLOWANCE = 8 };
+    uint64_t stack_bytes = kernel->uses_stack ? (uint64_t)launch->stack_bytes * STACK_ALLOWANCE : 0;
+    launch->local_bytes = (uint32_t)round_up(min_u64(kernel->local_bytes + stack_bytes, MAX_LOCAL_BYTES), 16);
+    launch->registers_offset = (uint32_t)round_up(sizeof(Warp) + kernel->divergence_bytes, HOST_CACHE_LINE);
+    launch->local_offset = (uint32_t)(launch->registers_offset + kernel->rows * row_bytes);
+    launch->warp_bytes = launch->local_offset + launch->local_bytes * config->core_warp_size;
+
+    launch->constants = allocate_aligned(kernel->constant_bytes);
+    kernel->front_end->start_launch(launch, launch->constants);
+    launch->tally_count = threads;
+    launch->tallies = allocate(threads, sizeof(Tally *));
+    for (unsigned thread = 0; thread < threads; thread++)
+        launch->tallies[thread] = allocate_aligned(sizeof(Tally) + kernel->code_count * sizeof(uint64_t));
+}
+
+void launch_release(Launch *launch)
+{
+    for (unsigned thread = 0; thread < launch->tally_count; thread++)
+        free(launch->tallies[thread]);
+    free(launch->tallies);
+    free(launch->constants);
+    launch->tallies = NULL;
+    launch->tally_count = 0;
+    launch->constants = NULL;
+}
+
+uint64_t launch_warp_instructions(const Launch *launch)
+{
+    uint64_t count = 0;
+    for (unsigned thread = 0; thread < launch->tally_count; thread++)
+        count += launch->tallies[thread]->warp_instructions;
+    return count;
+}
+
+static void count_opcode(KernelRecord *record, const char *opcode, uint64_t count)
+{
+    OpcodeCount *entry = record->by_opcode, *end = entry + record->opcode_count;
+    while (entry < end && strcmp(entry->name, opcode) != 0)
+        entry++;
+    if (entry == end) {
+        record->opcode_count++; /* no instruction set has more than MAX_OPCODES */
+        snprintf(entry->name, sizeof entry->name, "%s", opcode);
+    }
+    entry->count += count;
+}
+
+static void count_instructions(const Launch *launch, KernelRecord *record)
+{
+    const Kernel *kernel = launch->kernel;
+    for (const WrittenInsn *written = kernel->written; written < kernel->written + kernel->written_count;
+         written++) {
+        uint64_t count = 0;
+        for (unsigned thread = 0; thread < launch->tally_count; thread++)
+            count += launch->tallies[thread]->executions[written->pc];
+        if (count) {
+            record->by_class[written->unit] += count;
+            count_opcode(record, written->opcode, count);
+        }
+    }
+}
+
+/* Cores charge only the cycles in which they hold the kernel's warps. The rest are idle. */
+static void count_idle_cycles(const Config *config, KernelRecord *record)
+{
+    uint64_t all = record->cycles * config->core_count * config->core_subcores, charged = 0;
+    for (unsigned counter = COUNTER_scheduler_issue; counter < COUNTER_stall_idle; counter++)
+        charged += record->counters.values[counter];
+    record->counters.stall_idle = all - min_u64(charged, all);
+}
+
+void launch_record(const Launch *launch, Cycle now, KernelRecord *record)
+{
+    bool finished = launch->state == LAUNCH_FINISHED;
+    memset(record, 0, sizeof *record);
+    record->launch = launch->number;
+    record->stream = launch->stream;
+    record->finished = finished;
+    memcpy(record->grid, launch->grid, sizeof record->grid);
+    memcpy(record->block, launch->block, sizeof record->block);
+    record->registers = launch->registers;
+    record->shared_bytes = launch->kernel->shared_bytes + launch->dynamic_shared_bytes;
+    record->groups_per_core = launch->occupancy.groups_per_core;
+    record->occupancy_limit = launch->occupancy.limit;
+    record->groups_finished = launch->groups_finished;
+    record->start_cycle = launch->start;
+    record->cycles = (finished ? launch->end : max_u64(now, launch->start)) - launch->start;
+
+    for (unsigned thread = 0; thread < launch->tally_count; thread++) {
+        const Tally *tally = launch->tallies[thread];
+        for (unsigned counter = 0; counter < COUNTER_COUNT; counter++)
+            record->counters.values[counter] += tally->counters.values[counter];
+        for (unsigned lanes = 0; lanes <= MAX_LANES; lanes++) {
+            record->by_active_lanes[lanes] += tally->by_active_lanes[lanes];
+            record->thread_instructions += lanes * tally->by_active_lanes[lanes];
+        }
+    }
+    record->warp_instructions = launch_warp_instructions(launch);
+    count_instructions(launch, record);
+    count_idle_cycles(launch->config, record);
+}

@@ -1,0 +1,169 @@
+#include "exec/store_log.h"
+
+#include <stdlib.h>
+
+static Address line_of(Address address) { return address & ~(Address)(LINE_BYTES - 1); }
+
+/* The table's slot that holds this line, or the empty one where it would go. */
+static uint32_t find_slot(const StoreLog *log, Address line)
+{
+    uint32_t mask = log->table_size - 1,
+             slot = (uint32_t)(line / LINE_BYTES * 0x9e3779b97f4a7c15 >> 36) & mask;
+    while (log->table[slot] && log->lines.items[log->table[slot] - 1].address != line)
+        slot = (slot + 1) & mask;
+    return slot;
+}
+
+static void grow_table(StoreLog *log)
+{
+    free(log->table);
+    log->table_size = log->table_size ? 2 * log->table_size : 256;
+    log->table = allocate(log->table_size, sizeof *log->table);
+    for (uint32_t index = 0; index < log->lines.count; index++) {
+        LoggedLine *line = &log->lines.items[index];
+        line->table_slot = find_slot(log, line->address);
+        log->table[line->table_slot] = index + 1;
+    }
+}
+
+static LoggedLine *find_line(const StoreLog *log, Address address)
+{
+    uint32_t entry = store_log_is_empty(log) ? 0 : log->table[find_slot(log, line_of(address))];
+    return entry ? &log->lines.items[entry - 1] : NULL;
+}
+
+static LoggedLine *add_line(StoreLog *log, Address address)
+{
+    if (4 * log->lines.count >= log->table_size)
+        grow_table(log);
+    uint32_t slot = find_slot(log, line_of(address));
+    if (!log->table[slot]) {
+        LIST_RESERVE(log->lines, log->lines.count + 1);
+        LoggedLine *line = &log->lines.items[log->lines.count++];
+        memset(line, 0, offsetof(LoggedLine, data));
+        line->address = line_of(address);
+        line->table_slot = slot;
+        log->table[slot] = (uint32_t)log->lines.count;
+    }
+    return &log->lines.items[log->table[slot] - 1];
+}
+
+bool store_log_touches(const StoreLog *log, Address address) { return find_line(log, address); }
+
+static void copy_written(uint8_t *to, const uint8_t *from, uint32_t bytes)
+{
+    while (bytes) {
+        unsigned first = lowest_bit(bytes);
+        if ((bytes >> first & 0xf) == 0xf) {
+            memcpy(to + first, from + first, 4);
+            bytes &= ~(0xfU << first);
+        } else {
+            to[first] = from[first];
+            bytes &= bytes - 1;
+        }
+    }
+}
+
+static void defer(StoreLog *log, const Exec *x, const Insn *in, unsigned lane, Address address)
+{
+    DeferredAccess access = {x->now, in, x->pools[POOL_REGISTERS], address, lane, {0}};
+    lane_provide(x, in, lane, access.provided);
+    LIST_PUSH(log->deferred, access);
+}
+
+bool store_log_access(StoreLog *log, const Exec *x, const Insn *in, unsigned lane, Address address)
+{
+    /* An access is aligned to its size, so it lies in one sector. */
+    unsigned at = address % LINE_BYTES, sector = at / SECTOR_BYTES, size = access_bytes(in);
+    LoggedLine *line = in->flags & INSN_LOAD ? find_line(log, address) : add_line(log, address);
+    if (in->flags & INSN_ATOMIC)
+        line->deferred_sectors |= 1U << sector;
+    if (line && line->deferred_sectors >> sector & 1) {
+        defer(log, x, in, lane, address);
+        return true;
+    }
+    if (in->flags & INSN_STORE) {
+        lane_provide(x, in, lane, line->data + at);
+        line->written[sector] |= (uint32_t)low_bits(size) << at % SECTOR_BYTES;
+        return false;
+    }
+    _Alignas(8) uint8_t bytes[MAX_ACCESS_BYTES];
+    memcpy(bytes, host_pointer(address), size);
+    if (line)
+        copy_written(bytes, line->data + at, line->written[sector] >> at % SECTOR_BYTES & low_bits(size));
+    lane_receive(in, x->pools[POOL_REGISTERS], lane, bytes);
+    return false;
+}
+
+void store_log_write(StoreLog *log, Address address, const void *data, size_t size)
+{
+    for (size_t done = 0, part; done < size; done += part) {
+        unsigned at = (address + done) % LINE_BYTES;
+        part = min_u64(size - done, LINE_BYTES - at);
+        LoggedLine *line = add_line(log, address + done);
+        memcpy(line->data + at, (const uint8_t *)data + done, part);
+        for (unsigned sector = at / SECTOR_BYTES; sector * SECTOR_BYTES < at + part; sector++) {
+            unsigned start = sector * SECTOR_BYTES;
+            line->written[sector] |=
+                (uint32_t)(low_bits(at + part - start) & ~low_bits(at > start ? at - start : 0));
+        }
+    }
+}
+
+static void apply_stores(StoreLog *log)
+{
+    LIST_EACH(line, log->lines) {
+        uint8_t *memory = host_pointer(line->address);
+        for (size_t sector = 0, at = 0; sector < LINE_SECTORS; sector++, at += SECTOR_BYTES) {
+            if (line->written[sector] == UINT32_MAX)
+                memcpy(memory + at, line->data + at, SECTOR_BYTES);
+            else
+                copy_written(memory + at, line->data + at, line->written[sector]);
+        }
+        log->table[line->table_slot] = 0;
+    }
+    log->lines.count = 0;
+}
+
+/* One log's deferred accesses of one cycle. */
+typedef struct {
+    const DeferredAccess *first, *end;
+    size_t log;
+} Batch;
+
+static int compare_batches(const void *left, const void *right)
+{
+    const Batch *a = left, *b = right;
+    if (a->first->cycle != b->first->cycle)
+        return a->first->cycle < b->first->cycle ? -1 : 1;
+    return a->log < b->log ? -1 : a->log > b->log;
+}
+
+void store_logs_commit(StoreLog *const *logs, size_t count)
+{
+    LIST(Batch) batches = {0};
+    for (size_t index = 0; index < count; index++) {
+        StoreLog *log = logs[index];
+        apply_stores(log);
+        LIST_EACH(access, log->deferred) {
+            if (access == log->deferred.items || access[-1].cycle != access->cycle)
+                LIST_PUSH(batches, (Batch){access, access, index});
+            batches.items[batches.count - 1].end++;
+        }
+        log->deferred.count = 0;
+    }
+    if (batches.count)
+        qsort(batches.items, batches.count, sizeof(Batch), compare_batches);
+    LIST_EACH(batch, batches)
+        for (const DeferredAccess *access = batch->first; access < batch->end; access++)
+            lane_perform(access->insn, access->registers, access->lane, host_pointer(access->address),
+                         access->provided);
+    free(batches.items);
+}
+
+void store_log_free(StoreLog *log)
+{
+    free(log->lines.items);
+    free(log->deferred.items);
+    free(log->table);
+}

@@ -1,0 +1,49 @@
+/* Within a window global memory is read-only, so that cores can run apart and in any order. Each core logs
+ * what it writes, and its own loads look in that log.
+ *
+ * Plain stores collect in an overlay of lines. An atomic's result depends on other cores, so it is deferred
+ * to the window's end, and so is any later access by this core to a sector that it touched. */
+#pragma once
+
+#include "exec/transfer.h"
+
+typedef struct {
+    Address address;
+    uint32_t table_slot;
+    uint32_t deferred_sectors;
+    uint32_t written[LINE_SECTORS]; /* a mask of each sector's bytes */
+    _Alignas(16) uint8_t data[LINE_BYTES];
+} LoggedLine;
+
+typedef struct {
+    Cycle cycle;
+    const Insn *insn;
+    uint8_t *registers;
+    Address address;
+    unsigned lane;
+    _Alignas(8) uint8_t provided[MAX_ACCESS_BYTES];
+} DeferredAccess;
+
+typedef struct StoreLog {
+    LIST(LoggedLine) lines;
+    LIST(DeferredAccess) deferred; /* in order of time */
+    uint32_t *table;               /* open addressing; an index into `lines` plus one, or 0 */
+    uint32_t table_size;
+} StoreLog;
+
+static inline bool store_log_is_empty(const StoreLog *log) { return !log->lines.count; }
+
+/* Whether the log holds anything for the line of this address. */
+bool store_log_touches(const StoreLog *log, Address address);
+
+/* Does one lane's part of a global access through the log. Returns whether that had to be deferred. */
+bool store_log_access(StoreLog *log, const Exec *x, const Insn *in, unsigned lane, Address address);
+
+/* Logs a plain store. Only for a log that has nothing deferred. */
+void store_log_write(StoreLog *log, Address address, const void *data, size_t size);
+
+/* Applies and empties the logs: stores in the order given, then deferred accesses by cycle and then that
+ * order. */
+void store_logs_commit(StoreLog *const *logs, size_t count);
+
+void store_log_free(StoreLog *log);

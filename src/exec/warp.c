@@ -1,0 +1,156 @@
+#include "exec/warp.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+void group_start(Group *group, Exec *x, const Launch *launch, uint64_t number)
+{
+    unsigned warp_count = launch->occupancy.warps;
+    size_t bytes = HOST_CACHE_LINE + launch->shared_bytes + warp_count * launch->warp_bytes;
+    if (group->storage_bytes < bytes) {
+        free(group->storage);
+        group->storage = allocate(1, bytes); /* leaves a deep stack's unused pages untouched */
+        group->storage_bytes = bytes;
+    }
+    group->launch = launch;
+    group->id[0] = (uint32_t)(number % launch->grid[0]);
+    group->id[1] = (uint32_t)(number / launch->grid[0] % launch->grid[1]);
+    group->id[2] = (uint32_t)(number / launch->grid[0] / launch->grid[1]);
+    group->warp_count = group->live_warps = warp_count;
+    group->released = 0;
+    group->shared = (uint8_t *)group->storage + (-(uintptr_t)group->storage & (HOST_CACHE_LINE - 1));
+    group->warps = group->shared + launch->shared_bytes;
+    memset(group->barriers, 0, sizeof group->barriers);
+
+    for (unsigned index = 0; index < warp_count; index++) {
+        Warp *warp = group_warp(group, index);
+        LaneMask lanes = low_bits((unsigned)min_u64(x->lanes, launch->threads - index * x->lanes));
+        *warp =
+            (Warp){.reconverge_pc = NO_PC, .active = lanes, .alive = lanes, .index = index, .slot = index};
+        exec_bind(x, group, warp);
+        launch->kernel->front_end->start_warp(x);
+    }
+}
+
+void group_free(Group *group) { free(group->storage); }
+
+static void release_if_complete(Group *group, Barrier *barrier)
+{
+    if (barrier->arrived < (barrier->expected ? barrier->expected : group->live_warps))
+        return;
+    FOR_EACH_BIT(index, barrier->waiting) {
+        Warp *warp = group_warp(group, index);
+        warp->state = WARP_RUNNING;
+        warp->votes_for = barrier->votes_for;
+        warp->votes_cast = barrier->votes_cast;
+    }
+    group->released |= barrier->waiting;
+    *barrier = (Barrier){0};
+}
+
+void barrier_arrive(Exec *x, uint32_t id, uint32_t threads, bool wait, uint32_t votes_for,
+                    uint32_t votes_cast)
+{
+    Barrier *barrier = &x->group->barriers[id];
+    uint32_t warps = (uint32_t)divide_up(threads, x->lanes);
+    /* A count that names the whole work-group stops counting warps as they exit, as no count does. */
+    barrier->expected = warps == x->group->warp_count ? 0 : warps;
+    barrier->arrived++;
+    barrier->votes_for += votes_for;
+    barrier->votes_cast += votes_cast;
+    x->tally->counters.core_barriers++;
+    if (wait) {
+        barrier->waiting |= bit(x->warp->index);
+        x->warp->state = WARP_AT_BARRIER;
+        x->warp->barrier = id;
+    }
+    release_if_complete(x->group, barrier);
+}
+
+void warp_exit(Exec *x)
+{
+    Group *group = x->group;
+    x->warp->state = WARP_EXITED;
+    group->live_warps--;
+    for (unsigned id = 0; id < GROUP_BARRIERS; id++)
+        if (group->barriers[id].waiting)
+            release_if_complete(group, &group->barriers[id]);
+}
+
+void thread_id(const Exec *x, unsigned lane, uint32_t id[3])
+{
+    const uint32_t *block = x->launch->block;
+    uint32_t thread = x->warp->index * x->lanes + lane;
+    id[0] = thread % block[0];
+    id[1] = thread / block[0] % block[1];
+    id[2] = thread / block[0] / block[1];
+}
+
+static void print_place(FILE *out, const Kernel *kernel, uint32_t pc)
+{
+    const InsnOrigin *origin = &kernel->origins[pc];
+    fprintf(out, "%s at %s line %u", origin->mnemonic, origin->file, origin->line);
+    if (origin->source_file)
+        fprintf(out, " (%s:%u)", origin->source_file, origin->source_line);
+}
+
+static void print_group(FILE *out, const Group *group)
+{
+    fprintf(out, "kernel %s, block (%u,%u,%u)", group->launch->kernel->name, group->id[0], group->id[1],
+            group->id[2]);
+}
+
+void warp_fault(Exec *x, FaultKind kind, unsigned lane, const char *format, ...)
+{
+    x->warp->state = WARP_FAULTED;
+    if (x->fault->kind != FAULT_NONE)
+        return;
+    *x->fault = (Fault){.kind = kind, .cycle = x->now, .launch = x->launch};
+
+    size_t length;
+    FILE *out = open_memstream(&x->fault->message, &length);
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(out, format, arguments);
+    va_end(arguments);
+    uint32_t id[3];
+    thread_id(x, lane, id);
+    fputs("\n  in ", out);
+    print_group(out, x->group);
+    fprintf(out, ", thread (%u,%u,%u)\n  by ", id[0], id[1], id[2]);
+    print_place(out, x->launch->kernel, x->warp->pc - 1);
+    fclose(out);
+}
+
+enum { STUCK_WARPS_LISTED = 64 };
+
+void stuck_report_add(StuckReport *report, const Group *group)
+{
+    FILE *out = report->out;
+    for (unsigned index = 0; index < group->warp_count; index++) {
+        const Warp *warp = group_warp(group, index);
+        if (warp->state == WARP_EXITED || report->warps++ >= STUCK_WARPS_LISTED)
+            continue;
+        fputs("  ", out);
+        print_group(out, group);
+        if (warp->state == WARP_AT_BARRIER) {
+            const Barrier *barrier = &group->barriers[warp->barrier];
+            fprintf(out, ", warp %u waits at barrier %u, which %u of %u warps have reached: ", index,
+                    warp->barrier, barrier->arrived,
+                    barrier->expected ? barrier->expected : group->live_warps);
+        } else {
+            fprintf(out,
+                    ", warp %u has lanes that wait for others of its lanes, which wait elsewhere: ", index);
+        }
+        print_place(out, group->launch->kernel, warp->barrier_pc);
+        fputc('\n', out);
+    }
+}
+
+void stuck_report_end(const StuckReport *report)
+{
+    if (report->warps > STUCK_WARPS_LISTED)
+        fprintf(report->out, "  and %" PRIu64 " more warps\n", report->warps - STUCK_WARPS_LISTED);
+}

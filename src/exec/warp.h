@@ -1,0 +1,135 @@
+/* A warp and a work-group. A warp's state is one flat block without pointers: this header, the front end's
+ * divergence state, the register rows, and its threads' local memory. */
+#pragma once
+
+#include "exec/exec.h"
+#include "exec/launch.h"
+
+#include <stdio.h>
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
+typedef enum {
+    WARP_RUNNING,
+    WARP_AT_BARRIER,
+    WARP_STUCK, /* its lanes wait for each other in a way that cannot end */
+    WARP_FAULTED,
+    WARP_EXITED,
+} WarpState;
+
+#define NO_PC UINT32_MAX
+
+typedef struct Warp {
+    uint32_t pc, reconverge_pc;
+    LaneMask active; /* the lanes at `pc` */
+    LaneMask alive;  /* the lanes that exist and have not exited */
+    WarpState state;
+    uint32_t index; /* in its work-group */
+    uint32_t slot;  /* in its core */
+    uint32_t barrier, barrier_pc;
+    uint32_t votes_for, votes_cast; /* the outcome of the last barrier that it waited at */
+    uint64_t divergence[];
+} Warp;
+
+enum { GROUP_BARRIERS = 16 };
+
+typedef struct {
+    uint64_t waiting;           /* a mask of warps */
+    uint32_t arrived, expected; /* in warps; none expected means all that have not exited */
+    uint32_t votes_for, votes_cast;
+} Barrier;
+
+typedef struct Group {
+    const Launch *launch;
+    uint32_t id[3];
+    uint32_t warp_count, live_warps;
+    uint64_t released; /* warps that a barrier has let go; the engine clears it */
+    uint8_t *shared, *warps;
+    Barrier barriers[GROUP_BARRIERS];
+    /* Kept from one work-group to the next. It is not cleared in between, but what it holds is the same on
+     * every run. */
+    void *storage;
+    size_t storage_bytes;
+} Group;
+
+/* Makes `group` the launch's work-group `number`, with its warps at their first instruction. */
+void group_start(Group *group, Exec *x, const Launch *launch, uint64_t number);
+void group_free(Group *group);
+
+static inline Warp *group_warp(const Group *group, unsigned index)
+{
+    return (Warp *)(group->warps + index * group->launch->warp_bytes);
+}
+
+/* The current warp arrives at a barrier of `threads` threads, or of the whole work-group if that is 0. */
+void barrier_arrive(Exec *x, uint32_t id, uint32_t threads, bool wait, uint32_t votes_for,
+                    uint32_t votes_cast);
+
+/* The current warp's last lane has exited. */
+void warp_exit(Exec *x);
+
+/* Stops the current warp at the instruction that it is executing, for a mistake of the thread in `lane`. */
+void warp_fault(Exec *x, FaultKind kind, unsigned lane, const char *format, ...) PRINTF_LIKE(4, 5);
+
+/* Says what the warps of deadlocked work-groups wait for, a line each for the first few dozen. */
+typedef struct {
+    FILE *out;
+    uint64_t warps;
+} StuckReport;
+
+void stuck_report_add(StuckReport *report, const Group *group);
+void stuck_report_end(const StuckReport *report);
+
+/* A lane's coordinates in its work-group. */
+void thread_id(const Exec *x, unsigned lane, uint32_t id[3]);
+
+ALWAYS_INLINE void exec_bind(Exec *x, Group *group, Warp *warp)
+{
+    const Launch *launch = group->launch;
+    x->launch = launch;
+    x->group = group;
+    x->warp = warp;
+    x->pools[POOL_REGISTERS] = (uint8_t *)warp + launch->registers_offset;
+    x->pools[POOL_CONSTANTS] = launch->constants;
+}
+
+/* The lanes in which a predicate is true. */
+ALWAYS_INLINE LaneMask predicate_mask(const Exec *x, Operand predicate)
+{
+    const uint32_t *row = operand_lanes(x, predicate);
+    LaneMask mask = 0;
+#if defined(__SSE2__)
+    for (unsigned lane = 0; lane < x->lanes; lane += 16) {
+        const __m128i *words = (const __m128i *)(row + lane);
+        __m128i bytes =
+            _mm_packs_epi16(_mm_packs_epi32(words[0], words[1]), _mm_packs_epi32(words[2], words[3]));
+        mask |= (LaneMask)_mm_movemask_epi8(_mm_cmpgt_epi8(bytes, _mm_setzero_si128())) << lane;
+    }
+#else
+    for (unsigned lane = 0; lane < x->lanes; lane++)
+        mask |= (LaneMask)((int32_t)row[lane] > 0) << lane;
+#endif
+    return mask;
+}
+
+/* Executes `in`, the instruction at the bound warp's pc. Returns the lanes that its guard let execute. */
+ALWAYS_INLINE LaneMask warp_step(Exec *x, const Insn *in)
+{
+    Warp *warp = x->warp;
+    Tally *tally = x->tally;
+    LaneMask mask = warp->active;
+    tally->executions[warp->pc++]++;
+    tally->warp_instructions += in->weight;
+    tally->by_active_lanes[count_bits(mask)] += in->weight;
+    if (in->flags & INSN_GUARDED) {
+        LaneMask chosen = predicate_mask(x, in->guard);
+        mask &= in->flags & INSN_GUARD_NEGATED ? ~chosen : chosen;
+    }
+    x->mask = mask;
+    if (mask)
+        in->exec(x, in);
+    if (UNLIKELY(warp->pc == warp->reconverge_pc) && warp->state <= WARP_AT_BARRIER)
+        x->launch->kernel->front_end->reconverge(x);
+    return mask;
+}
