@@ -1,0 +1,121 @@
+/* Runs the passes over a kernel and what it calls. */
+#include "isa/ptx/decode/lower.h"
+#include "isa/ptx/run/divergence.h"
+
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void widen(Footprint *footprint, Footprint other)
+{
+    footprint->narrow_rows = (uint32_t)max_u64(footprint->narrow_rows, other.narrow_rows);
+    footprint->wide_rows = (uint32_t)max_u64(footprint->wide_rows, other.wide_rows);
+    footprint->local_bytes = (uint32_t)max_u64(footprint->local_bytes, other.local_bytes);
+    footprint->live_words = (uint32_t)max_u64(footprint->live_words, other.live_words);
+}
+
+static bool decode_routine(Decoder *decoder, Routine *routine)
+{
+    /* Routines that call each other save their registers, so all start where the last of their other callers
+     * ends. */
+    LIST_EACH(other, decoder->routines)
+        if (routine->recursive && (*other)->component == routine->component)
+            widen(&routine->base, (*other)->base);
+    if (!lower_routine(decoder, routine))
+        return false;
+    if (decoder->config->assembler_fold)
+        fold_routine(routine);
+    if (decoder->config->assembler_schedule)
+        schedule_routine(decoder->config, routine);
+    if (routine->recursive)
+        save_across_recursion(decoder, routine);
+    assign_rows(routine);
+    find_joins(routine);
+    LIST_EACH(callee, routine->callees)
+        if ((*callee)->component != routine->component)
+            widen(&(*callee)->base, routine->end);
+    return true;
+}
+
+static void describe_kernel(const Decoder *decoder, const PtxFunction *function, Footprint footprint,
+                            Kernel *kernel)
+{
+    /* The assembler keeps a few registers for itself, and spills rather than exceed what a thread can have.
+     */
+    enum { RESERVED_REGISTERS = 4, MOST_REGISTERS = 255 };
+    const Config *config = decoder->config;
+    const uint32_t *bound =
+        function->required_threads[0] ? function->required_threads : function->max_threads;
+    kernel->max_threads = bound[0] * (uint32_t)max_u64(bound[1], 1) * (uint32_t)max_u64(bound[2], 1);
+    for (unsigned axis = 0; axis < 3 && function->required_threads[0]; axis++)
+        kernel->required_block[axis] = (uint32_t)max_u64(function->required_threads[axis], 1);
+    uint64_t most = function->max_registers ? function->max_registers : MOST_REGISTERS;
+    if (kernel->max_threads)
+        most = min_u64(most, config->core_registers / round_up(kernel->max_threads, 128) / 8 * 8);
+    kernel->registers = (uint32_t)min_u64(footprint.live_words + RESERVED_REGISTERS, most);
+
+    const Insn *last = &kernel->code[kernel->code_count - 1];
+    kernel->code_bytes = (last->fetch_index + last->slots) * INSTRUCTION_BYTES;
+    kernel->code_address = address_space_place_code(decoder->module->memory, kernel->code_bytes);
+    kernel->front_end = &ptx_front_end;
+    kernel->divergence_bytes = divergence_bytes((unsigned)config->core_warp_size);
+    kernel->shared_bytes =
+        (uint32_t)round_up(decoder->shared_bytes, max_u64(decoder->dynamic_shared_align, 1));
+    kernel->local_bytes = footprint.local_bytes;
+    kernel->uses_stack = decoder->uses_stack;
+    kernel->target = function->unit->target;
+}
+
+static const char *source_name(Arena *arena, const char *symbol)
+{
+    char *demangled = cplus_demangle_v3(symbol, DMGL_PARAMS);
+    const char *name = demangled ? arena_string(arena, demangled, strlen(demangled)) : symbol;
+    free(demangled);
+    return name;
+}
+
+static bool decode(Decoder *decoder, PtxFunction *function, PtxKernel *kernel)
+{
+    kernel->kernel.symbol = function->name;
+    kernel->kernel.name = source_name(&decoder->module->arena, function->name);
+    kernel->independent_lanes = decoder->config->core_divergence == DIVERGENCE_INDEPENDENT;
+    lay_out_parameters(decoder, function, &kernel->kernel);
+    find_routines(decoder, function);
+    Footprint footprint = {0};
+    LIST_EACH(routine, decoder->routines) {
+        if (!decode_routine(decoder, *routine))
+            return false;
+        widen(&footprint, (*routine)->end);
+    }
+    if (!link_kernel(decoder, footprint, kernel))
+        return false;
+    describe_kernel(decoder, function, footprint, &kernel->kernel);
+    return true;
+}
+
+static void free_routine(Routine *routine)
+{
+    LIST_EACH(block, routine->blocks) {
+        free(block->ops.items);
+        free(block->successors.items);
+    }
+    free(routine->blocks.items);
+    free(routine->registers.items);
+    free(routine->callees.items);
+}
+
+const Kernel *ptx_decode(PtxModule *module, PtxFunction *function, Error *error)
+{
+    Decoder decoder = {.module = module, .config = module->config, .error = error};
+    PtxKernel *kernel = arena_allocate(&module->arena, 1, sizeof *kernel);
+    bool decoded = decode(&decoder, function, kernel);
+    LIST_EACH(variable, decoder.placed)
+        (*variable)->address = 0;
+    LIST_EACH(routine, decoder.routines)
+        free_routine(*routine);
+    free(decoder.placed.items);
+    free(decoder.routines.items);
+    free(decoder.constants.items);
+    arena_free(&decoder.scratch);
+    return decoded ? &kernel->kernel : NULL;
+}

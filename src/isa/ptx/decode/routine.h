@@ -1,0 +1,147 @@
+/* A function on its way from syntax to static instructions, and the passes that take it there:
+ *
+ *   call graph -> lower -> fold -> schedule -> save across recursion -> assign rows -> link
+ *
+ * Each kernel is decoded with its own copy of every function that it can call. */
+#pragma once
+
+#include "isa/ptx/module.h"
+#include "isa/ptx/run/ptx_kernel.h"
+
+typedef enum { WIDTH_NARROW, WIDTH_WIDE, WIDTH_PREDICATE } Width;
+
+/* What a value takes of the register file. */
+static inline unsigned width_words(Width width) { return width == WIDTH_WIDE ? 2 : width == WIDTH_NARROW; }
+
+typedef enum {
+    VALUE_SINK,
+    VALUE_REGISTER, /* one of the routine's virtual registers */
+    VALUE_CONSTANT, /* one of the decoder's */
+    VALUE_FIXED,    /* a row that all routines share; see below */
+} ValueKind;
+
+/* Calls pass arguments and results in 32-bit words, from FIXED_WORDS on. */
+enum { FIXED_STACK_POINTER, FIXED_RETURN_ADDRESS, FIXED_WORDS };
+
+typedef struct {
+    uint8_t kind, width;
+    uint32_t index;
+} Value;
+
+typedef enum {
+    OP_PLAIN,
+    OP_COPY,
+    OP_JUMP,       /* to block `target` */
+    OP_JUMP_TABLE, /* to one of its block's successors, in their order */
+    OP_CALL,
+    OP_LEAVE, /* a return, an exit or a trap */
+} OpKind;
+
+#define NO_ORIGIN UINT32_MAX
+
+typedef struct {
+    Insn insn;     /* without its operands and targets */
+    Value *values; /* destinations, sources, and then the guard if it has one */
+    OpKind kind;
+    uint32_t origin; /* the instruction as written that it is part of */
+    uint32_t target;
+    const struct Routine *callee; /* NULL for an indirect call */
+    bool recurses;                /* a call that can come back into this routine */
+    bool polls;                   /* it may be how a loop waits for another thread */
+    bool invariant;               /* a load of what nothing writes */
+} Op;
+
+typedef LIST(Op) OpList;
+
+#define NO_BLOCK UINT32_MAX
+
+typedef struct {
+    OpList ops;
+    uint32_t first_written, written_count;
+    LIST(uint32_t) successors;
+    uint32_t join; /* its immediate post-dominator */
+    uint32_t pc;
+} Block;
+
+typedef struct {
+    Width width;
+    bool temporary; /* holds nothing from one instruction as written to the next */
+    uint32_t row;   /* among the rows of its pool */
+} Register;
+
+/* What a routine needs for itself comes after what the routines that call it need. */
+typedef struct {
+    uint32_t narrow_rows, wide_rows, local_bytes, live_words;
+} Footprint;
+
+typedef struct Routine {
+    PtxFunction *function;
+    LIST(struct Routine *) callees;
+    uint32_t component; /* routines that can call each other have the same */
+    bool recursive;
+    Footprint base, end;
+    LIST(Block) blocks; /* the prologue, the body, the epilogue */
+    LIST(Register) registers;
+    Value return_address;
+    uint8_t *written_units; /* the class of each instruction as written */
+    uint32_t visit, low_visit;
+} Routine;
+
+typedef struct {
+    PtxModule *module;
+    const Config *config;
+    Error *error;
+    Arena scratch;
+    LIST(Routine *) routines; /* callers before callees */
+    Routine **routine_of;     /* by function number */
+    LIST(Constant) constants;
+    uint32_t *constant_table, constant_table_size;
+    LIST(PtxVariable *) placed; /* those whose `address` is this decoder's, and must be cleared */
+    uint32_t fixed_words;
+    uint32_t shared_bytes, dynamic_shared_align;
+    bool uses_fixed_rows, uses_stack;
+} Decoder;
+
+static inline bool op_guarded(const Op *op) { return op->insn.flags & INSN_GUARDED; }
+static inline Value *op_uses(const Op *op) { return op->values + op->insn.dst_count; }
+static inline unsigned op_use_count(const Op *op) { return op->insn.src_count + op_guarded(op); }
+static inline unsigned op_value_count(const Op *op) { return op->insn.dst_count + op_use_count(op); }
+
+static inline void make_free(Op *op)
+{
+    op->insn.unit = UNIT_NONE;
+    op->insn.slots = op->insn.depth = 0;
+}
+
+/* Whether anything but its destination registers shows that it ran. */
+static inline bool op_has_effects(const Op *op)
+{
+    for (unsigned index = 0; index < op->insn.dst_count; index++)
+        if (op->values[index].kind == VALUE_FIXED)
+            return true;
+    return op->insn.flags & (INSN_STORE | INSN_ATOMIC | INSN_ORDERED | INSN_CONVERGENT);
+}
+
+bool has_opcode(const PtxInstruction *instruction, const char *opcode);
+
+/* Makes a routine for the kernel and for everything that it can call. */
+void find_routines(Decoder *decoder, PtxFunction *kernel);
+
+/* The operands of a call; absent lists are empty. False if they are not a call's. */
+typedef struct {
+    const PtxOperand *results, *target, *arguments;
+} CallOperands;
+bool call_operands(const PtxInstruction *instruction, CallOperands *call);
+
+/* Whether an indirect call may reach this function. */
+bool call_may_reach(const CallOperands *call, const PtxFunction *function);
+
+bool lower_routine(Decoder *decoder, Routine *routine);
+void fold_routine(Routine *routine);
+void schedule_routine(const Config *config, Routine *routine);
+void save_across_recursion(Decoder *decoder, Routine *routine);
+void assign_rows(Routine *routine);
+void find_joins(Routine *routine);
+bool link_kernel(Decoder *decoder, Footprint footprint, PtxKernel *kernel);
+
+Value decoder_constant(Decoder *decoder, Constant constant);

@@ -1,0 +1,199 @@
+/* Loading: parses the texts, resolves names between them, and places their variables. */
+#include "isa/ptx/module.h"
+
+#include "exec/access.h"
+#include "isa/ptx/run/ptx_kernel.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *find_name(struct hsearch_data *table, const char *name)
+{
+    ENTRY *entry;
+    return hsearch_r((ENTRY){.key = (char *)name}, FIND, &entry, table) ? entry->data : NULL;
+}
+
+static void set_name(struct hsearch_data *table, const char *name, void *symbol)
+{
+    ENTRY *entry;
+    hsearch_r((ENTRY){.key = (char *)name}, ENTER, &entry, table);
+    entry->data = symbol;
+}
+
+/* Of two definitions of a name, the stronger counts. An internal one is listed only so that the host can find
+ * it. */
+static int strength(PtxLinkage linkage) { return linkage == LINK_VISIBLE ? 2 : linkage != LINK_INTERNAL; }
+
+static void link_functions(PtxModule *module)
+{
+    hcreate_r(2 * module->functions.count + 1, &module->function_names);
+    LIST_EACH(item, module->functions) {
+        PtxFunction *function = *item, *rival = find_name(&module->function_names, function->name);
+        if ((function->has_body || function->alias_of) &&
+            (!rival || strength(function->linkage) > strength(rival->linkage)))
+            set_name(&module->function_names, function->name, function);
+    }
+    LIST_EACH(item, module->functions) {
+        PtxFunction *function = *item, *named = find_name(&module->function_names, function->name);
+        function->definition =
+            function->linkage != LINK_INTERNAL && named && strength(named->linkage) ? named : function;
+    }
+    LIST_EACH(item, module->functions)
+        if ((*item)->definition->alias_of)
+            (*item)->definition = (*item)->definition->alias_of->definition;
+}
+
+static void link_variables(PtxModule *module)
+{
+    hcreate_r(2 * module->variables.count + 1, &module->variable_names);
+    LIST_EACH(item, module->variables) {
+        PtxVariable *variable = *item, *rival = find_name(&module->variable_names, variable->name);
+        if (variable->linkage != LINK_EXTERN &&
+            (!rival || strength(variable->linkage) > strength(rival->linkage)))
+            set_name(&module->variable_names, variable->name, variable);
+    }
+    LIST_EACH(item, module->variables) {
+        PtxVariable *variable = *item, *named = find_name(&module->variable_names, variable->name);
+        variable->definition =
+            variable->linkage != LINK_INTERNAL && named && strength(named->linkage) ? named : variable;
+    }
+}
+
+static bool lives_in_device_memory(const PtxVariable *variable)
+{
+    return (variable->space == PTX_GLOBAL || variable->space == PTX_CONST) &&
+           variable->definition == variable && variable->linkage != LINK_EXTERN;
+}
+
+static bool place_variable(PtxModule *module, PtxVariable *variable, Error *error)
+{
+    enum { ALLOCATION_ALIGNMENT = 512 };
+    uint64_t slack = variable->align > ALLOCATION_ALIGNMENT ? variable->align : 0;
+    Address base = address_space_allocate(module->memory, max_u64(variable->size, 1) + slack, REGION_MODULE,
+                                          variable->space == PTX_CONST ? REGION_HOLDS_CONSTANTS : 0);
+    if (!base)
+        return fail(error, ERROR_NO_MEMORY, "the device has no room for the %" PRIu64 " bytes of %s",
+                    variable->size, variable->name);
+    LIST_PUSH(module->allocations, base);
+    variable->address = round_up(base, max_u64(slack, 1));
+    return true;
+}
+
+static bool initialize_variable(const PtxVariable *variable, Error *error)
+{
+    uint8_t *memory = host_pointer(variable->address);
+    if (variable->initial_size)
+        memcpy(memory, variable->initial, variable->initial_size);
+    for (uint32_t index = 0; index < variable->relocation_count; index++) {
+        const PtxRelocation *relocation = &variable->relocations[index];
+        if (relocation->function)
+            relocation->function->definition->address_taken = true;
+        else if (!lives_in_device_memory(relocation->variable->definition))
+            return fail(error, ERROR_INVALID,
+                        "%s is initialised with the address of %s, which is not defined in device memory",
+                        variable->name, relocation->variable->name);
+        Address target = relocation->function ? function_address(relocation->function->definition->number)
+                                              : relocation->variable->definition->address;
+        uint64_t value = (target + (uint64_t)relocation->addend) >> relocation->shift;
+        memcpy(memory + relocation->offset, &value, relocation->bytes);
+    }
+    return true;
+}
+
+/* Variables declared in a body link to nothing, but may still be in device memory. */
+static void add_function_variables(PtxModule *module)
+{
+    LIST_EACH(item, module->functions) {
+        const PtxFunction *function = *item;
+        for (uint32_t index = 0; index < function->parameter_count; index++)
+            function->parameters[index]->definition = function->parameters[index];
+        for (uint32_t index = 0; index < function->result_count; index++)
+            function->results[index]->definition = function->results[index];
+        for (uint32_t index = 0; index < function->variable_count; index++) {
+            PtxVariable *variable = function->variables[index];
+            variable->definition = variable;
+            if (lives_in_device_memory(variable))
+                LIST_PUSH(module->variables, variable);
+        }
+    }
+}
+
+static bool load(PtxModule *module, const PtxText *texts, size_t count, Error *error)
+{
+    for (const PtxText *text = texts; text < texts + count; text++) {
+        PtxUnit *unit = ptx_parse(text, (unsigned)module->config->core_warp_size, &module->arena, error);
+        if (!unit)
+            return false;
+        if (unit->address_bits != 64)
+            return fail(error, ERROR_UNSUPPORTED, "%s: only .address_size 64 is supported", unit->name);
+        for (uint32_t index = 0; index < unit->function_count; index++) {
+            unit->functions[index]->number = (uint32_t)module->functions.count;
+            LIST_PUSH(module->functions, unit->functions[index]);
+        }
+        for (uint32_t index = 0; index < unit->variable_count; index++)
+            LIST_PUSH(module->variables, unit->variables[index]);
+    }
+    module->decoded = arena_allocate(&module->arena, module->functions.count, sizeof(Decoded));
+    link_functions(module);
+    link_variables(module);
+    add_function_variables(module);
+    LIST_EACH(variable, module->variables)
+        if (lives_in_device_memory(*variable) && !place_variable(module, *variable, error))
+            return false;
+    LIST_EACH(variable, module->variables)
+        if (lives_in_device_memory(*variable) && !initialize_variable(*variable, error))
+            return false;
+    return true;
+}
+
+static const Kernel *find_kernel(Module *base, const char *symbol, Error *error)
+{
+    PtxModule *module = (PtxModule *)base;
+    PtxFunction *function = find_name(&module->function_names, symbol);
+    if (!function || !function->is_kernel) {
+        fail(error, ERROR_NOT_FOUND, "the PTX has no kernel %s", symbol);
+        return NULL;
+    }
+    Decoded *decoded = &module->decoded[function->number];
+    if (decoded->error)
+        *error = *decoded->error;
+    else if (!decoded->kernel && !(decoded->kernel = ptx_decode(module, function, error)))
+        decoded->error = arena_copy(&module->arena, error, 1, sizeof *error);
+    return decoded->kernel;
+}
+
+static bool find_variable(Module *base, const char *symbol, Address *address, uint64_t *size)
+{
+    const PtxVariable *variable = find_name(&((PtxModule *)base)->variable_names, symbol);
+    if (!variable || !lives_in_device_memory(variable))
+        return false;
+    *address = variable->address;
+    *size = variable->size;
+    return true;
+}
+
+static void destroy(Module *base)
+{
+    PtxModule *module = (PtxModule *)base;
+    LIST_EACH(address, module->allocations)
+        address_space_release(module->memory, *address);
+    hdestroy_r(&module->function_names);
+    hdestroy_r(&module->variable_names);
+    free(module->functions.items);
+    free(module->variables.items);
+    free(module->allocations.items);
+    arena_free(&module->arena);
+    free(module);
+}
+
+Module *ptx_load(const PtxText *texts, size_t count, const Config *config, AddressSpace *memory, Error *error)
+{
+    PtxModule *module = allocate(1, sizeof *module);
+    *module =
+        (PtxModule){.module = {find_kernel, find_variable, destroy}, .config = config, .memory = memory};
+    if (vector_width_choose(&module->vector_width, error) && load(module, texts, count, error))
+        return &module->module;
+    destroy(&module->module);
+    return NULL;
+}

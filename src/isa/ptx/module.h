@@ -1,0 +1,28 @@
+/* A linked set of PTX texts. */
+#pragma once
+
+#include "exec/lanes.h"
+#include "isa/ptx/parse/syntax.h"
+
+#include <search.h>
+
+typedef struct {
+    const Kernel *kernel;
+    const Error *error;
+} Decoded;
+
+typedef struct {
+    Module module;
+    Arena arena;
+    const Config *config;
+    AddressSpace *memory;
+    VectorWidth vector_width;
+    LIST(PtxFunction *) functions; /* by number */
+    LIST(PtxVariable *) variables;
+    LIST(Address) allocations;
+    Decoded *decoded; /* by function number */
+    struct hsearch_data function_names, variable_names;
+    bool taken_addresses_marked;
+} PtxModule;
+
+const Kernel *ptx_decode(PtxModule *module, PtxFunction *function, Error *error);

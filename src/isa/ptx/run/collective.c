@@ -1,0 +1,106 @@
+#include "isa/ptx/run/collective.h"
+
+#include "isa/ptx/run/divergence.h"
+
+/* The decoder refuses all but COLLECTIVE_SYNC at any other width. */
+enum { LANES = 32 };
+
+ALWAYS_INLINE void write_lanes(Exec *x, Operand operand, const uint32_t values[LANES])
+{
+    uint32_t *row = operand_lanes(x, operand);
+    for (size_t chunk = 0; chunk < LANES; chunk += CHUNK_LANES) {
+        uint32_t chunk_mask = (uint32_t)(x->mask >> chunk);
+#pragma GCC ivdep
+        for (size_t i = 0; i < CHUNK_LANES; i++)
+            row[chunk + i] ^=
+                (row[chunk + i] ^ values[chunk + i]) & (chunk_mask & chunk_bit[i] ? UINT32_MAX : 0);
+    }
+}
+
+ALWAYS_INLINE void shuffle(Exec *x, const Insn *in, Collective mode, const uint32_t offers[LANES])
+{
+    const uint32_t *b = operand_lanes(x, in->src[1]), *c = operand_lanes(x, in->src[2]);
+    uint32_t sources[LANES], in_range[LANES], results[LANES];
+    for (int32_t lane = 0; lane < LANES; lane++) {
+        int32_t step = (int32_t)(b[lane] & 31), clamp = (int32_t)(c[lane] & 31),
+                segment = (int32_t)(c[lane] >> 8 & 31);
+        int32_t first = lane & segment, bound = first | (clamp & ~segment);
+        int32_t source = mode == SHUFFLE_UP          ? lane - step
+                         : mode == SHUFFLE_DOWN      ? lane + step
+                         : mode == SHUFFLE_BUTTERFLY ? lane ^ step
+                                                     : first | (step & ~segment);
+        in_range[lane] = mode == SHUFFLE_UP ? source >= bound : source <= bound;
+        sources[lane] = (uint32_t)(in_range[lane] ? source : lane);
+    }
+    for (size_t lane = 0; lane < LANES; lane++)
+        results[lane] = offers[sources[lane]];
+    write_lanes(x, in->dst[0], results);
+    if (in->dst_count > 1)
+        write_lanes(x, in->dst[1], in_range);
+}
+
+ALWAYS_INLINE void vote(Exec *x, const Insn *in, Collective mode, const uint32_t offers[LANES],
+                        uint32_t present)
+{
+    const uint32_t *members = collective_members(x, in);
+    uint32_t ayes = 0, results[LANES];
+    for (unsigned lane = 0; lane < LANES; lane++)
+        ayes |= (offers[lane] & 1) << lane;
+    for (size_t lane = 0; lane < LANES; lane++) {
+        uint32_t voters = members[lane] & present, ballot = ayes & voters;
+        results[lane] = mode == VOTE_ALL       ? ballot == voters
+                        : mode == VOTE_ANY     ? ballot != 0
+                        : mode == VOTE_UNIFORM ? ballot == voters || !ballot
+                                               : ballot;
+    }
+    write_lanes(x, in->dst[0], results);
+}
+
+ALWAYS_INLINE void exchange(Exec *x, const Insn *in, const uint32_t offers[LANES], LaneMask present)
+{
+    Collective kind = in->variant & COLLECTIVE_KIND;
+    switch (kind) {
+    case COLLECTIVE_SYNC: break;
+    case SHUFFLE_UP: shuffle(x, in, SHUFFLE_UP, offers); break;
+    case SHUFFLE_DOWN: shuffle(x, in, SHUFFLE_DOWN, offers); break;
+    case SHUFFLE_BUTTERFLY: shuffle(x, in, SHUFFLE_BUTTERFLY, offers); break;
+    case SHUFFLE_INDEX: shuffle(x, in, SHUFFLE_INDEX, offers); break;
+    default: vote(x, in, kind, offers, (uint32_t)present); break;
+    }
+}
+
+uint64_t collective_offer(const Exec *x, const Insn *in, unsigned lane)
+{
+    return ((const uint32_t *)operand_lanes(x, in->src[0]))[lane];
+}
+
+void collective_complete(Exec *x, const Insn *in, const uint64_t offers[MAX_LANES], LaneMask present)
+{
+    uint32_t words[LANES];
+    for (size_t lane = 0; lane < LANES; lane++)
+        words[lane] = (uint32_t)offers[lane];
+    exchange(x, in, words, present);
+}
+
+static bool must_wait(const Exec *x, const Insn *in)
+{
+    if (in->variant & COLLECTIVE_NO_WAIT || !ptx_kernel(x)->independent_lanes)
+        return false;
+    const uint32_t *members = collective_members(x, in);
+    LaneMask named = 0;
+    FOR_EACH_LANE(lane, x->mask)
+        named |= collective_lanes(members[lane]);
+    return named & x->warp->alive & ~x->mask;
+}
+
+ALWAYS_INLINE void collective(Exec *x, const Insn *in)
+{
+    if (x->mask != x->warp->alive && must_wait(x, in))
+        divergence_meet(x);
+    else
+        exchange(x, in, operand_lanes(x, in->src[0]), x->mask);
+}
+
+VECTOR_LOOP(loop, collective(x, in));
+
+const LaneLoop *collective_loop(void) { return &loop; }

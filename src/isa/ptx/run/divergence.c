@@ -1,0 +1,258 @@
+#include "isa/ptx/run/divergence.h"
+
+#include "isa/ptx/run/collective.h"
+
+#include <string.h>
+
+typedef struct {
+    LaneMask lanes;
+    uint32_t pc, join;
+} Path;
+
+/* A lane belongs to the topmost entry that has it; the entries below are where it will wait for others. */
+typedef struct {
+    LaneMask meeting, at_barrier; /* blocked lanes, whose pc is just past what they wait at */
+    LaneMask spin_lanes;
+    uint32_t spin_score;
+    uint32_t barrier, barrier_threads, votes_for;
+    bool barrier_waits;
+    uint32_t count;
+    Path paths[];
+} Divergence;
+
+/* Entries for joins are optional and capped; each of the others has a lane of its own. */
+static unsigned most_joins(unsigned lanes) { return 2 * lanes; }
+
+uint32_t divergence_bytes(unsigned lanes)
+{
+    return sizeof(Divergence) + (most_joins(lanes) + lanes) * sizeof(Path);
+}
+
+static Divergence *state_of(const Exec *x) { return (Divergence *)x->warp->divergence; }
+
+void divergence_start(Exec *x) { *state_of(x) = (Divergence){0}; }
+
+static void push(Divergence *state, LaneMask lanes, uint32_t pc, uint32_t join)
+{
+    state->paths[state->count++] = (Path){lanes, pc, join};
+}
+
+static void suspend(Exec *x) { push(state_of(x), x->warp->active, x->warp->pc, x->warp->reconverge_pc); }
+
+static void drop_empty_paths(Divergence *state)
+{
+    uint32_t kept = 0;
+    for (uint32_t index = 0; index < state->count; index++)
+        if (state->paths[index].lanes)
+            state->paths[kept++] = state->paths[index];
+    state->count = kept;
+}
+
+void divergence_split(Exec *x, LaneMask lanes, uint32_t target, uint32_t join)
+{
+    Warp *warp = x->warp;
+    Divergence *state = state_of(x);
+    if (join != NO_PC && join != warp->reconverge_pc && state->count < most_joins(x->lanes)) {
+        push(state, warp->active, join, warp->reconverge_pc);
+        warp->reconverge_pc = join;
+    }
+    if (target != warp->reconverge_pc)
+        push(state, lanes, target, warp->reconverge_pc);
+    warp->active &= ~lanes;
+}
+
+/* Makes current the topmost entry that can run whole, or else the topmost lanes that can run. To be `fair`,
+ * takes those that have waited longest instead. */
+static bool pick(Exec *x, bool fair)
+{
+    Divergence *state = state_of(x);
+    LaneMask unavailable = state->meeting | state->at_barrier, lanes = 0;
+    Path *choice = NULL;
+    for (Path *path = state->paths + state->count; path-- > state->paths; unavailable |= path->lanes) {
+        LaneMask free_lanes = path->lanes & ~unavailable;
+        bool whole = free_lanes == path->lanes;
+        if (free_lanes && (fair || whole || !choice)) {
+            choice = path;
+            lanes = free_lanes;
+        }
+        if (whole && !fair)
+            break;
+    }
+    if (!choice)
+        return false;
+    x->warp->active = lanes;
+    x->warp->pc = choice->pc;
+    x->warp->reconverge_pc = choice->join;
+    choice->lanes &= ~lanes;
+    if (!choice->lanes && choice == &state->paths[state->count - 1])
+        state->count--;
+    else
+        drop_empty_paths(state);
+    return true;
+}
+
+static void find_pcs(const Divergence *state, LaneMask lanes, uint32_t pcs[MAX_LANES])
+{
+    for (const Path *path = state->paths; path < state->paths + state->count; path++)
+        FOR_EACH_LANE(lane, path->lanes & lanes)
+            pcs[lane] = path->pc;
+}
+
+static LaneMask lanes_with(const uint32_t values[MAX_LANES], LaneMask lanes, uint32_t value)
+{
+    LaneMask found = 0;
+    FOR_EACH_LANE(lane, lanes)
+        found |= (LaneMask)(values[lane] == value) << lane;
+    return found;
+}
+
+/* Makes one path of lanes that are all at `pc`. It keeps only the joins that they have in common. */
+static void merge(Divergence *state, LaneMask lanes, uint32_t pc)
+{
+    LaneMask seen = 0;
+    uint32_t join = NO_PC;
+    for (Path *path = state->paths + state->count; path-- > state->paths;) {
+        LaneMask held = path->lanes & lanes;
+        if (held != lanes || seen != lanes)
+            path->lanes &= ~lanes;
+        else if (join == NO_PC)
+            join = path->pc;
+        seen |= held;
+    }
+    drop_empty_paths(state);
+    push(state, lanes, pc, join);
+}
+
+static void regroup(Divergence *state, LaneMask lanes)
+{
+    uint32_t pcs[MAX_LANES];
+    find_pcs(state, lanes, pcs);
+    while (lanes) {
+        uint32_t pc = pcs[lowest_bit(lanes)];
+        LaneMask together = lanes_with(pcs, lanes, pc);
+        merge(state, together, pc);
+        lanes &= ~together;
+    }
+}
+
+/* Lanes meet when all that their mask names wait with that same mask, though perhaps at different
+ * instructions. */
+static void complete_meetings(Exec *x)
+{
+    Divergence *state = state_of(x);
+    const Insn *code = x->launch->kernel->code;
+    uint32_t pcs[MAX_LANES], members[MAX_LANES];
+    uint64_t offers[MAX_LANES] = {0};
+    find_pcs(state, state->meeting, pcs);
+    FOR_EACH_LANE(lane, state->meeting) {
+        members[lane] = collective_members(x, &code[pcs[lane] - 1])[lane];
+        offers[lane] = collective_offer(x, &code[pcs[lane] - 1], lane);
+    }
+
+    LaneMask met = 0;
+    for (LaneMask left = state->meeting, present; left; left &= ~present) {
+        uint32_t named = members[lowest_bit(left)];
+        present = lanes_with(members, left, named);
+        if (collective_lanes(named) & x->warp->alive & ~present)
+            continue;
+        met |= present;
+        for (LaneMask pending = present; pending; pending &= ~x->mask) {
+            uint32_t pc = pcs[lowest_bit(pending)];
+            x->mask = lanes_with(pcs, pending, pc);
+            collective_complete(x, &code[pc - 1], offers, present);
+        }
+    }
+    state->meeting &= ~met;
+    regroup(state, met);
+}
+
+static void complete_barrier(Exec *x)
+{
+    Divergence *state = state_of(x);
+    regroup(state, state->at_barrier);
+    barrier_arrive(x, state->barrier, state->barrier_threads, state->barrier_waits, state->votes_for,
+                   count_bits(state->at_barrier));
+    state->at_barrier = 0;
+    state->votes_for = 0;
+}
+
+static void resume(Exec *x, bool fair)
+{
+    Warp *warp = x->warp;
+    Divergence *state = state_of(x);
+    if (state->meeting)
+        complete_meetings(x);
+    if (state->at_barrier == warp->alive)
+        complete_barrier(x);
+    do {
+        if (!pick(x, fair)) {
+            warp->state = WARP_STUCK;
+            return;
+        }
+    } while (warp->pc == warp->reconverge_pc);
+}
+
+void divergence_resume(Exec *x) { resume(x, false); }
+
+void divergence_exit(Exec *x)
+{
+    Warp *warp = x->warp;
+    Divergence *state = state_of(x);
+    warp->alive &= ~x->mask;
+    warp->active &= ~x->mask;
+    if (!warp->alive) {
+        warp_exit(x);
+        return;
+    }
+    for (uint32_t index = 0; index < state->count; index++)
+        state->paths[index].lanes &= warp->alive;
+    drop_empty_paths(state);
+    if (!warp->active)
+        resume(x, false);
+}
+
+void divergence_spin(Exec *x)
+{
+    /* Yielding breaks up convergence, so a loop that lanes keep leaving, as a compare-and-swap loop is, gets
+     * many more trips than one that the same lanes go round. */
+    enum { YIELD_SCORE = 64, SAME_LANES_SCORE = 24 };
+    Warp *warp = x->warp;
+    Divergence *state = state_of(x);
+    x->spinning = true;
+    if (warp->active == warp->alive || !ptx_kernel(x)->independent_lanes) {
+        state->spin_score = 0;
+        return;
+    }
+    state->spin_score += warp->active == state->spin_lanes ? SAME_LANES_SCORE : 1;
+    state->spin_lanes = warp->active;
+    if (state->spin_score < YIELD_SCORE)
+        return;
+    state->spin_score = 0;
+    suspend(x);
+    resume(x, true);
+}
+
+void divergence_barrier(Exec *x, uint32_t id, uint32_t threads, bool wait, LaneMask votes_for)
+{
+    Divergence *state = state_of(x);
+    x->warp->barrier_pc = x->warp->pc - 1;
+    if (x->mask == x->warp->alive || !ptx_kernel(x)->independent_lanes) {
+        barrier_arrive(x, id, threads, wait, count_bits(votes_for), count_bits(x->mask));
+        return;
+    }
+    state->at_barrier |= x->mask;
+    state->barrier = id;
+    state->barrier_threads = threads;
+    state->barrier_waits = wait;
+    state->votes_for += count_bits(votes_for);
+    suspend(x);
+    resume(x, false);
+}
+
+void divergence_meet(Exec *x)
+{
+    x->warp->barrier_pc = x->warp->pc - 1;
+    state_of(x)->meeting |= x->mask;
+    suspend(x);
+    resume(x, false);
+}

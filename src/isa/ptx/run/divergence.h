@@ -1,0 +1,37 @@
+/* The paths of a warp whose lanes have gone different ways.
+ *
+ * The warp's pc and active lanes are its current path. The others are on a stack. A branch that splits a path
+ * leaves an entry for all its lanes at the branch's post-dominator, under the entries of the parts, and a
+ * part ends when it gets there. That is all of `core.divergence = stack`.
+ *
+ * With independent lanes, a path can also block, at a barrier or to meet other lanes, or yield in a loop that
+ * waits. Another path then runs; if there is none, lanes that were waiting at a post-dominator go on without
+ * the rest. Which path runs never depends on time. */
+#pragma once
+
+#include "exec/warp.h"
+#include "isa/ptx/run/ptx_kernel.h"
+
+static inline const PtxKernel *ptx_kernel(const Exec *x) { return (const PtxKernel *)x->launch->kernel; }
+
+uint32_t divergence_bytes(unsigned lanes);
+void divergence_start(Exec *x);
+
+/* Sends some of the active lanes, not all, to `target`. They meet the others again at `join`, unless that is
+ * NO_PC. */
+void divergence_split(Exec *x, LaneMask lanes, uint32_t target, uint32_t join);
+
+/* Drops the current path, whose lanes are accounted for, and finds another. */
+void divergence_resume(Exec *x);
+
+/* The executing lanes end. */
+void divergence_exit(Exec *x);
+
+/* The current path has gone round a loop that may be waiting for other lanes. */
+void divergence_spin(Exec *x);
+
+/* The executing lanes arrive at a barrier. The warp arrives when all its lanes have. */
+void divergence_barrier(Exec *x, uint32_t id, uint32_t threads, bool wait, LaneMask votes_for);
+
+/* The executing lanes wait at a collective instruction for the rest of those that its last source names. */
+void divergence_meet(Exec *x);
