@@ -1,0 +1,98 @@
+#include "timing/core/coalesce.h"
+
+static LineAccess span(uint64_t line, unsigned start, unsigned end, unsigned lanes, bool whole_words)
+{
+    uint32_t words = (uint32_t)(low_bits((end + 3) / 4) & ~low_bits(start / 4));
+    uint8_t sectors =
+        (uint8_t)(low_bits((end + SECTOR_BYTES - 1) / SECTOR_BYTES) & ~low_bits(start / SECTOR_BYTES));
+    return (LineAccess){line, words, (uint16_t)lanes, sectors, whole_words};
+}
+
+static void coalesce_contiguous(const Access *access, LaneMask lanes, Lines *lines)
+{
+    Address next = access->address[lowest_bit(lanes)],
+            end = next + (Address)count_bits(lanes) * access->bytes;
+    while (next < end) {
+        unsigned start = next % LINE_BYTES, bytes = (unsigned)min_u64(end - next, LINE_BYTES - start);
+        lines->items[lines->count++] = span(next / LINE_BYTES, start, start + bytes,
+                                            bytes >> lowest_bit(access->bytes), (start | bytes) % 4 == 0);
+        next += bytes;
+    }
+}
+
+void coalesce(const Access *access, LaneMask lanes, Lines *lines)
+{
+    if (!lanes)
+        return;
+    if (access->contiguous) {
+        coalesce_contiguous(access, lanes, lines);
+        return;
+    }
+    LineAccess *found = lines->items + lines->count;
+    uint8_t by_hash[256] = {0}; /* an index into `found`, plus one */
+    unsigned count = 0;
+    uint32_t first_words = (uint32_t)low_bits((access->bytes + 3) / 4);
+    FOR_EACH_LANE(lane, lanes) {
+        uint64_t line = access->address[lane] / LINE_BYTES;
+        unsigned at = access->address[lane] % LINE_BYTES;
+        uint8_t hash = (uint8_t)(line * 0x9e3779b97f4a7c15 >> 56);
+        while (by_hash[hash] && found[by_hash[hash] - 1].line != line)
+            hash++;
+        if (!by_hash[hash]) {
+            found[count++] = (LineAccess){.line = line, .whole_words = access->bytes >= 4};
+            by_hash[hash] = (uint8_t)count;
+        }
+        LineAccess *entry = &found[by_hash[hash] - 1];
+        entry->words |= first_words << at / 4;
+        entry->sectors |= 1 << at / SECTOR_BYTES;
+        entry->lanes++;
+    }
+    lines->count += count;
+}
+
+/* The most different items that any one bank is asked for. A bank here is as wide as an item. */
+static unsigned deepest_bank(const Access *access, LaneMask lanes, unsigned shift, unsigned banks,
+                             bool is_atomic)
+{
+    uint8_t depth[MAX_LANES] = {0}, newest[MAX_LANES], earlier[MAX_LANES];
+    unsigned deepest = 0;
+    FOR_EACH_LANE(lane, lanes) {
+        uint64_t item = access->address[lane] >> shift;
+        unsigned bank = item & (banks - 1), left = is_atomic ? 0 : depth[bank];
+        for (unsigned other = left ? newest[bank] : 0; left && access->address[other] >> shift != item;
+             left--)
+            other = earlier[other];
+        if (left)
+            continue;
+        earlier[lane] = depth[bank] ? newest[bank] : 0;
+        newest[bank] = (uint8_t)lane;
+        deepest = (unsigned)max_u64(deepest, ++depth[bank]);
+    }
+    return deepest;
+}
+
+Passes shared_passes(const Config *config, const Access *access, LaneMask lanes, bool is_atomic)
+{
+    /* One pass moves a row of the banks, so a wide access goes a part of the warp at a time. */
+    unsigned row_bytes = (unsigned)config->shared_banks * 4, item_bytes = (unsigned)max_u64(access->bytes, 4);
+    if (access->spread < row_bytes && !is_atomic) {
+        unsigned passes =
+            (item_bytes + 7) / 8; /* a broadcast still returns only eight bytes a lane in a pass */
+        return (Passes){passes, passes};
+    }
+    unsigned shift = lowest_bit(item_bytes), banks = (unsigned)max_u64(row_bytes >> shift, 1);
+    unsigned part_lanes = item_bytes == 4 ? MAX_LANES : banks,
+             rows_per_item = (unsigned)max_u64(item_bytes >> lowest_bit(row_bytes), 1);
+    unsigned ports = (unsigned)config->shared_ports;
+    Passes result = {0};
+    for (unsigned first = 0; first < MAX_LANES && lanes >> first; first += part_lanes) {
+        LaneMask part = lanes & low_bits(part_lanes) << first;
+        unsigned even = (count_bits(part) + banks - 1) >> lowest_bit(banks);
+        unsigned depth = access->contiguous && access->bytes >= 4
+                             ? even
+                             : deepest_bank(access, part, shift, banks, is_atomic);
+        result.passes += (depth * rows_per_item + ports - 1) / ports;
+        result.least += ((unsigned)min_u64(even, depth) * rows_per_item + ports - 1) / ports;
+    }
+    return result;
+}

@@ -1,0 +1,200 @@
+/* A core's window, and the coming and going of its work-groups. */
+#include "timing/core/state.h"
+
+#include <stdlib.h>
+
+Core *core_create(const Config *config, unsigned index, MemorySystem *memory)
+{
+    Core *core = allocate_aligned(sizeof *core);
+    core->config = config;
+    core->index = index;
+    core->subcore_count = (unsigned)config->core_subcores;
+    core->subcore_warps =
+        (unsigned)divide_up(config->core_max_threads / config->core_warp_size, config->core_subcores);
+    core->port_step = (uint32_t)divide_up(256, config->core_register_ports);
+    core->pick = policy_of(config);
+    core->subcores = allocate_aligned(core->subcore_count * sizeof(Subcore));
+    for (unsigned number = 0; number < core->subcore_count; number++) {
+        Subcore *sub = &core->subcores[number];
+        core->next_visit[number] = sub->far_wake = NEVER;
+        sub->slots = allocate_aligned(core->subcore_warps * sizeof(WarpSlot));
+        sub->policy.fetch_group = (unsigned)config->core_fetch_group;
+        sub->policy.ages = allocate(core->subcore_warps, sizeof(uint64_t));
+    }
+    core->groups = allocate(config->core_max_groups, sizeof(GroupSlot));
+    requests_init(core, memory);
+    cache_init(&core->l1, config->l1_size, config->l1_ways, config->l1_latency);
+    cache_init(&core->constants, config->constant_size, config->constant_ways, config->constant_latency);
+    cache_init(&core->instructions, config->icache_size, config->icache_ways, config->icache_latency);
+    return core;
+}
+
+void core_destroy(Core *core)
+{
+    for (Subcore *sub = core->subcores; sub < core->subcores + core->subcore_count; sub++) {
+        for (unsigned index = 0; index < core->subcore_warps; index++)
+            free(sub->slots[index].scoreboard);
+        free(sub->slots);
+        free(sub->policy.ages);
+    }
+    for (unsigned index = 0; index < core->config->core_max_groups; index++)
+        group_free(&core->groups[index].group);
+    cache_free(&core->l1);
+    cache_free(&core->constants);
+    cache_free(&core->instructions);
+    requests_free(core);
+    store_log_free(&core->log);
+    free(core->fault.message);
+    free(core->arrivals.items);
+    free(core->groups);
+    free(core->subcores);
+    free(core);
+}
+
+void core_give_group(Core *core, GroupEvent start)
+{
+    if (core->next_arrival) {
+        core->arrivals.count -= core->next_arrival;
+        memmove(core->arrivals.items, core->arrivals.items + core->next_arrival,
+                core->arrivals.count * sizeof start);
+        core->next_arrival = 0;
+    }
+    LIST_PUSH(core->arrivals, start);
+}
+
+/* Shared memory takes what the kernel needs at full occupancy, or what the program prefers. */
+static uint64_t carveout_for(const Core *core, const Launch *launch)
+{
+    const Config *config = core->config;
+    uint64_t capacity = config_shared_capacity(config), group = launch->occupancy.shared_bytes;
+    uint64_t wanted = launch->carveout_percent < 0 ? group * launch->occupancy.groups_per_core
+                                                   : capacity * (uint64_t)launch->carveout_percent / 100;
+    return min_u64(round_up(max_u64(wanted, core->shared_in_use + group), config->shared_granule), capacity);
+}
+
+/* Warps are dealt round the sub-cores, the emptiest first. */
+static WarpSlot *take_warp_slot(Core *core)
+{
+    unsigned best = core->warps_started % core->subcore_count;
+    for (unsigned number = 0; number < core->subcore_count; number++)
+        if (count_bits(core->subcores[number].resident) < count_bits(core->subcores[best].resident))
+            best = number;
+    Subcore *sub = &core->subcores[best];
+    unsigned index = lowest_bit(~sub->resident);
+    WarpSlot *slot = &sub->slots[index];
+    sub->resident |= bit(index);
+    *slot = (WarpSlot){.scoreboard = slot->scoreboard,
+                       .scoreboard_rows = slot->scoreboard_rows,
+                       .subcore = (uint8_t)best,
+                       .index = (uint8_t)index,
+                       .age = ++core->warps_started,
+                       .started = core->now,
+                       .buffer_start = UINT32_MAX};
+    sub->policy.ages[index] = slot->age;
+    return slot;
+}
+
+static void start_warp(Core *core, GroupSlot *group, unsigned index)
+{
+    const Kernel *kernel = group->group.launch->kernel;
+    WarpSlot *slot = group->warps[index] = take_warp_slot(core);
+    if (slot->scoreboard_rows < kernel->rows) {
+        free(slot->scoreboard);
+        slot->scoreboard = allocate(slot->scoreboard_rows = kernel->rows, sizeof(Stamp));
+    }
+    slot->group = group;
+    slot->account = group->account;
+    slot->code = kernel->code;
+    slot->warp = group_warp(&group->group, index);
+    slot->warp->slot = slot->index * core->subcore_count + slot->subcore;
+    prepare_warp(core, slot);
+    visit_by(core, slot->subcore, core->now);
+}
+
+static void start_group(Core *core, const GroupEvent *event)
+{
+    const Launch *launch = event->launch;
+    if (launch->number >= core->next_launch) {
+        core->next_launch = launch->number + 1;
+        caches_invalidate(core, event->account, carveout_for(core, launch));
+    }
+    GroupSlot *group = core->groups;
+    while (group->resident)
+        group++;
+    group->resident = true;
+    group->account = event->account;
+    group->unretired_warps = launch->occupancy.warps;
+    core->resident_groups++;
+    core->shared_in_use += launch->occupancy.shared_bytes;
+    counters_of(core, group->account)->dispatch_groups++;
+    group_start(&group->group, &core->worker->x, launch, event->number);
+    for (unsigned index = 0; index < launch->occupancy.warps; index++)
+        start_warp(core, group, index);
+}
+
+static void finish_group(Core *core, GroupSlot *group)
+{
+    const Launch *launch = group->group.launch;
+    for (unsigned index = 0; index < launch->occupancy.warps; index++)
+        core->subcores[group->warps[index]->subcore].resident &= ~bit(group->warps[index]->index);
+    group->resident = false;
+    core->shared_in_use -= launch->occupancy.shared_bytes;
+    if (!--core->resident_groups)
+        l1_flush(core, 0, group->account);
+    LIST_PUSH(core->worker->finished,
+              (GroupEvent){core->now, launch, 0, (uint16_t)core->index, group->account});
+}
+
+void retire_warp(Core *core, WarpSlot *slot)
+{
+    forget_wait(core, slot);
+    slot->blocked = false;
+    visit_by(core, slot->subcore, core->now); /* which ends any stall that was this warp's */
+    counters_of(core, slot->account)->core_warp_cycles += core->now + 1 - slot->started;
+    if (!--slot->group->unretired_warps)
+        finish_group(core, slot->group);
+}
+
+static Cycle next_arrival(const Core *core)
+{
+    return core->next_arrival < core->arrivals.count ? core->arrivals.items[core->next_arrival].cycle : NEVER;
+}
+
+Cycle core_run(Core *core, Worker *worker, Cycle start, Cycle end)
+{
+    core->worker = worker;
+    core->now = start;
+    worker->x.core = core->index;
+    worker->x.log = &core->log;
+    worker->x.fault = &core->fault;
+    const Packet *replies;
+    size_t count = memory_receive(core->requests.memory, &worker->memory, core->index, end, &replies);
+    worker->events += count;
+    release_deferred(core);
+
+    /* Within a cycle, replies and new work-groups come before the schedulers. */
+    for (size_t received = 0;;) {
+        Cycle reply = received < count ? replies[received].time : NEVER,
+              event = min_u64(reply, next_arrival(core));
+        run_subcores(core, min_u64(event, end));
+        if (event >= end)
+            break;
+        core->now = event;
+        if (event == reply)
+            receive_reply(core, &replies[received++]);
+        else
+            start_group(core, &core->arrivals.items[core->next_arrival++]);
+    }
+    return core->requests.deferred.count ? end : min_u64(next_visit(core), next_arrival(core));
+}
+
+StoreLog *core_store_log(Core *core) { return &core->log; }
+
+Fault *core_fault(Core *core) { return &core->fault; }
+
+void core_describe_stuck(const Core *core, StuckReport *report)
+{
+    for (unsigned index = 0; index < core->config->core_max_groups; index++)
+        if (core->groups[index].resident)
+            stuck_report_add(report, &core->groups[index].group);
+}

@@ -1,0 +1,216 @@
+/* The load/store unit. The sub-cores share it, and it serves the L1, shared memory and shuffles in order, one
+ * pass a cycle. */
+#include "timing/core/coalesce.h"
+#include "timing/core/state.h"
+
+/* Each warp slot's local memory has its own modelled addresses. */
+#define LOCAL_BYTES_PER_WARP ((Address)MAX_LOCAL_BYTES * MAX_LANES)
+
+typedef struct {
+    Core *core;
+    WarpSlot *slot;
+    const Insn *in;
+    const Access *access;
+    Counters *counters;
+    Cycle at;
+    uint32_t ticket;
+} Operation;
+
+/* Books the unit, and returns the first of the cycles. */
+static Cycle reserve(const Operation *op, unsigned cycles)
+{
+    Cycle start = max_u64(op->at, op->core->lsu_free);
+    op->core->lsu_free = start + cycles;
+    op->counters->lsu_busy_cycles += cycles;
+    return start;
+}
+
+static Cycle access_shared(const Operation *op)
+{
+    const Config *config = op->core->config;
+    Counters *counters = op->counters;
+    uint32_t flags = op->in->flags;
+    Passes passes = shared_passes(config, op->access, op->access->lanes[SPACE_SHARED], flags & INSN_ATOMIC);
+    ++*(flags & INSN_LOAD    ? &counters->shared_loads
+        : flags & INSN_STORE ? &counters->shared_stores
+                             : &counters->shared_atomics);
+    counters->shared_bank_conflicts += passes.passes - passes.least;
+    unsigned cycles = flags & INSN_ATOMIC ? 2 * passes.passes : passes.passes; /* it reads and then writes */
+    return reserve(op, cycles) + cycles - 1 + config->shared_latency;
+}
+
+/* The constant cache serves one address a cycle, to every lane that wants it. */
+static Cycle access_constants(const Operation *op, Space space)
+{
+    Core *core = op->core;
+    const Address *addresses = op->access->address;
+    Cycle at = op->at;
+    for (LaneMask left = op->access->lanes[space]; left; at++) {
+        Address address = addresses[lowest_bit(left)];
+        FOR_EACH_LANE(lane, op->access->spread ? left : 0)
+            left &= ~((LaneMask)(addresses[lane] == address) << lane);
+        left = op->access->spread ? left : 0;
+        /* A launch brings its parameters with it. A miss fetches a pair of sectors. */
+        bool missed = space == SPACE_CONSTANT && !core->config->memory_perfect &&
+                      cache_read(core, &core->constants, op->ticket, address / LINE_BYTES,
+                                 address % LINE_BYTES < LINE_BYTES / 2 ? 0x3 : 0xc, at)
+                          .missed;
+        ++*(missed ? &op->counters->constant_misses : &op->counters->constant_hits);
+    }
+    Cycle *pipe_free = &core->subcores[op->slot->subcore].pipe_free[PIPE_MEMORY];
+    *pipe_free = max_u64(*pipe_free, at);
+    return at - 1 + core->constants.latency;
+}
+
+static void coalesce_by_setting(const Config *config, const Access *access, LaneMask lanes, Lines *lines)
+{
+    LaneMask first_part = config->lsu_coalescing == COALESCE_HALF_WARP
+                              ? low_bits((unsigned)config->core_warp_size / 2)
+                              : UINT64_MAX;
+    coalesce(access, lanes & first_part, lines);
+    coalesce(access, lanes & ~first_part, lines);
+}
+
+static void coalesce_local(const Operation *op, Lines *lines)
+{
+    const Core *core = op->core;
+    const Config *config = core->config;
+    const Access *access = op->access;
+    LaneMask lanes = access->lanes[SPACE_LOCAL], run = lanes >> lowest_bit(lanes);
+    uint64_t warp = (uint64_t)core->index * core->subcore_count * core->subcore_warps + op->slot->warp->slot;
+    Address base = MODEL_LOCAL_BASE + warp * LOCAL_BYTES_PER_WARP;
+    bool interleaved = config->lsu_interleave_local;
+    uint64_t lane_stride = interleaved ? 4 : op->slot->group->group.launch->local_bytes;
+    uint64_t word_stride = interleaved ? 4 * config->core_warp_size : 4;
+
+    Access placed;
+    placed.bytes = interleaved ? (unsigned)min_u64(access->bytes, 4) : access->bytes;
+    placed.contiguous = interleaved && placed.bytes == 4 && !access->spread && !(run & (run + 1));
+    for (unsigned part = 0; part < access->bytes; part += placed.bytes) {
+        FOR_EACH_LANE(lane, lanes)
+            placed.address[lane] = base + (access->address[lane] + part) / 4 * word_stride +
+                                   lane * lane_stride + access->address[lane] % 4;
+        coalesce_by_setting(config, &placed, lanes, lines);
+    }
+}
+
+static void access_line(const Operation *op, const LineAccess *line, bool is_local, Cycle at)
+{
+    Core *core = op->core;
+    const Config *config = core->config;
+    Counters *counters = op->counters;
+    uint32_t flags = op->in->flags;
+    unsigned sectors = sector_count(line->sectors);
+    bool bypass = !is_local && flags & INSN_DEVICE_SCOPE;
+    if (config->memory_perfect) {
+        *(flags & INSN_LOAD ? &counters->l1_read_hits : &counters->l1_writes) += sectors;
+    } else if (flags & INSN_ATOMIC) {
+        send_uncached(core, op->ticket, PACKET_ATOMIC, line, at);
+    } else if (flags & INSN_STORE && config->l1_enabled) {
+        counters->l1_writes += sectors;
+        l1_write(core, op->ticket, line, is_local, bypass, at);
+    } else if (flags & INSN_STORE) {
+        send_uncached(core, op->ticket, PACKET_WRITE, line, at);
+    } else if (bypass || !config->l1_enabled) {
+        counters->l1_read_bypasses += sectors;
+        send_uncached(core, op->ticket, PACKET_READ, line, at);
+    } else {
+        Lookup lookup = cache_read(core, &core->l1, op->ticket, line->line, line->sectors, at);
+        counters->l1_read_hits += sectors - sector_count(lookup.missed);
+        counters->l1_read_misses += sector_count(lookup.missed);
+        counters->l1_read_merges += sector_count(lookup.merged);
+    }
+}
+
+static Cycle access_cached(const Operation *op, bool is_local)
+{
+    enum { MAX_BANKS = 16 };
+    Core *core = op->core;
+    Counters *counters = op->counters;
+    uint32_t flags = op->in->flags;
+    Lines lines;
+    lines.count = 0;
+    if (is_local) {
+        ++*(flags & INSN_LOAD ? &counters->lsu_local_loads : &counters->lsu_local_stores);
+        coalesce_local(op, &lines);
+    } else {
+        ++*(flags & INSN_LOAD    ? &counters->lsu_global_loads
+            : flags & INSN_STORE ? &counters->lsu_global_stores
+                                 : &counters->lsu_global_atomics);
+        coalesce_by_setting(core->config, op->access, op->access->lanes[SPACE_GLOBAL], &lines);
+    }
+
+    /* A line goes on when the busiest bank so far has served its sectors. */
+    Cycle start = max_u64(op->at, core->lsu_free);
+    unsigned banks = (unsigned)core->config->l1_banks, cycles = 0, sectors = 0;
+    uint16_t load[MAX_BANKS] = {0};
+    for (const LineAccess *line = lines.items; line < lines.items + lines.count; line++) {
+        FOR_EACH_BIT(sector, line->sectors)
+            cycles = (unsigned)max_u64(cycles, ++load[(line->line * LINE_SECTORS + sector) & (banks - 1)]);
+        sectors += sector_count(line->sectors);
+        access_line(op, line, is_local, start + cycles - 1);
+    }
+    counters->lsu_requests += lines.count;
+    counters->lsu_sectors += sectors;
+    counters->l1_bank_conflicts += cycles - ((sectors + banks - 1) >> lowest_bit(banks));
+    return reserve(op, cycles) + cycles - 1 + core->l1.latency;
+}
+
+/* Within a core everything is seen at once, so a work-group's fence waits only for the warp's loads. One that
+ * reaches other cores waits for its stores too, and then for a round trip to the L2, which ends in a later
+ * window. */
+void try_fence(Core *core, WarpSlot *slot)
+{
+    bool is_device = slot->fence == FENCE_DEVICE;
+    if (is_device ? slot->accesses_pending : slot->results_pending)
+        return;
+    Cycle done = max_u64(core->now, slot->last_result) + core->config->core_fence_latency;
+    slot->not_before = stamp(is_device ? done + config_window(core->config) : done, WAIT_FENCE);
+    slot->fence = FENCE_NONE;
+}
+
+static void issue_fence(const Operation *op)
+{
+    Core *core = op->core;
+    WarpSlot *slot = op->slot;
+    op->counters->core_fences++;
+    if (op->in->flags & INSN_DEVICE_SCOPE) {
+        uint32_t ticket = ticket_open(core, slot, op->in, WAIT_FENCE);
+        l1_flush(core, ticket, slot->account);
+        ticket_release(core, ticket, op->at);
+    }
+    slot->fence = op->in->flags & INSN_DEVICE_SCOPE ? FENCE_DEVICE : FENCE_GROUP;
+    slot->not_before = stamp(PENDING, WAIT_FENCE);
+    try_fence(core, slot);
+}
+
+void lsu_issue(Core *core, WarpSlot *slot, const Insn *in, LaneMask lanes, Cycle at)
+{
+    const Access *access = &core->worker->x.access;
+    Operation op = {core, slot, in, access, counters_of(core, slot->account), at, 0};
+    if (in->flags & INSN_FENCE) {
+        issue_fence(&op);
+        return;
+    }
+    if (in->flags & INSN_SHUFFLE) {
+        op.counters->lsu_shuffles++;
+        set_results(slot, in, stamp(reserve(&op, 1) + core->config->lsu_shuffle_latency, WAIT_SHARED_MEMORY));
+        return;
+    }
+    Cycle ready = access->lanes[SPACE_SHARED] ? access_shared(&op) : at;
+    if (access->lanes[SPACE_SHARED] == lanes) {
+        set_results(slot, in, stamp(ready, WAIT_SHARED_MEMORY));
+        return;
+    }
+    op.ticket = ticket_open(core, slot, in, WAIT_MEMORY);
+    if (access->lanes[SPACE_GLOBAL])
+        ready = max_u64(ready, access_cached(&op, false));
+    if (access->lanes[SPACE_LOCAL])
+        ready = max_u64(ready, access_cached(&op, true));
+    for (Space space = SPACE_CONSTANT; space <= SPACE_PARAMETER; space++)
+        if (access->lanes[space])
+            ready = max_u64(ready, access_constants(&op, space));
+    if (access->deferred && in->dst_count)
+        ticket_defer(core, op.ticket);
+    ticket_release(core, op.ticket, ready);
+}

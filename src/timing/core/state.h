@@ -1,0 +1,145 @@
+/* What the parts of a core share. Nothing in a core is ticked or polled: a pipeline, a register bank or the
+ * L1 is the cycle at which it is next free, and a warp sleeps until the cycle at which its next instruction
+ * can issue. */
+#pragma once
+
+#include "timing/core/core.h"
+#include "timing/core/policy.h"
+#include "timing/core/requests.h"
+
+/* Why a warp is not ready. In the order of the counters from stall.dependency on. */
+typedef enum {
+    WAIT_DEPENDENCY,
+    WAIT_BRANCH,
+    WAIT_SHARED_MEMORY,
+    WAIT_FETCH,
+    WAIT_MEMORY,
+    WAIT_FENCE,
+    WAIT_BARRIER,
+    WAIT_DRAIN,
+    WAIT_COUNT
+} Wait;
+_Static_assert(COUNTER_stall_dependency + WAIT_DRAIN == COUNTER_stall_drain,
+               "waits follow the stall counters");
+
+/* A cycle and the reason for waiting until then, so that the later of two stamps brings its reason with it.
+ */
+typedef uint64_t Stamp;
+#define PENDING ((Cycle)1 << 60) /* until an event that has no time yet */
+
+static inline Stamp stamp(Cycle cycle, Wait wait) { return cycle * WAIT_COUNT + wait; }
+static inline Cycle stamp_cycle(Stamp value) { return value / WAIT_COUNT; }
+
+typedef enum { FENCE_NONE, FENCE_GROUP, FENCE_DEVICE } FenceScope;
+
+typedef struct WarpSlot {
+    Warp *warp;
+    struct GroupSlot *group;
+    const Insn *code, *next;
+    Stamp *scoreboard; /* by row: when its value is ready */
+    Stamp not_before, fetched;
+    uint32_t buffer_start; /* the fetch index of the first instruction in its buffer */
+    uint8_t subcore, index, account;
+    uint8_t wait;  /* a Wait */
+    uint8_t fence; /* a FenceScope */
+    bool blocked;  /* waiting for an event, not for a cycle */
+    Cycle buffer_filled, wake, started, last_result;
+    uint64_t age;
+    uint32_t results_pending, accesses_pending; /* the first are among the second */
+    uint32_t scoreboard_rows;
+} WarpSlot;
+
+typedef struct GroupSlot {
+    Group group;
+    bool resident;
+    uint8_t account;
+    uint32_t unretired_warps;
+    WarpSlot *warps[64];
+} GroupSlot;
+
+enum { MAX_SUBCORES = 16, MAX_COLLECTORS = 16, MAX_REGISTER_BANKS = 32, WHEEL_CYCLES = 64 };
+
+typedef struct {
+    uint32_t earliest; /* the one that is free first */
+    Cycle free_at[MAX_COLLECTORS];
+} Collectors;
+
+typedef struct {
+    WarpMask ready, resident;
+    WarpMask far; /* asleep for longer than the wheel reaches */
+    uint64_t wheel_used;
+    Cycle far_wake, free_at;
+    Cycle stalled_since; /* its cycles from then on are not yet charged */
+    uint16_t stall_counter;
+    uint8_t stall_account;
+    bool stalled;
+    WarpSlot *slots;
+    PolicyState policy;
+    WarpMask wants[PIPE_COUNT], waiting[WAIT_COUNT];
+    Cycle pipe_free[PIPE_COUNT];
+    uint64_t bank_free[MAX_REGISTER_BANKS]; /* in 256ths of a cycle, since a bank has several ports */
+    Collectors collectors[PIPE_COUNT];
+    WarpMask wheel[WHEEL_CYCLES]; /* by cycle: the warps that wake then */
+} Subcore;
+
+struct Core {
+    const Config *config;
+    Worker *worker;
+    Cycle now;
+    unsigned index, subcore_count, subcore_warps;
+    unsigned first_subcore; /* the one that has waited longest for the load/store unit goes first */
+    uint32_t port_step;
+    PickFn pick;
+    Cycle lsu_free;
+    Cycle next_visit[MAX_SUBCORES];
+    Subcore *subcores;
+
+    GroupSlot *groups;
+    unsigned resident_groups;
+    uint64_t shared_in_use, warps_started;
+    uint64_t next_launch; /* the first launch that has not yet emptied its caches */
+    LIST(GroupEvent) arrivals;
+    size_t next_arrival;
+
+    Requests requests;
+    Cache l1, constants, instructions;
+    StoreLog log;
+    Fault fault;
+};
+
+static inline Counters *counters_of(const Core *core, unsigned account)
+{
+    return core->worker->memory.accounts[account];
+}
+
+static inline void visit_by(Core *core, unsigned subcore, Cycle cycle)
+{
+    core->next_visit[subcore] = min_u64(core->next_visit[subcore], cycle);
+}
+
+static inline Cycle next_visit(const Core *core)
+{
+    Cycle next = core->next_visit[0];
+    for (unsigned subcore = 1; subcore < core->subcore_count; subcore++)
+        next = min_u64(next, core->next_visit[subcore]);
+    return next;
+}
+
+static inline void set_results(WarpSlot *slot, const Insn *in, Stamp ready)
+{
+    for (unsigned index = 0; index < in->dst_count; index++)
+        slot->scoreboard[in->dst[index].row] = ready;
+    slot->scoreboard[0] = 0;
+}
+
+/* issue.c */
+void run_subcores(Core *core, Cycle until);
+void prepare_warp(Core *core, WarpSlot *slot); /* works out when its next instruction can issue */
+void forget_wait(Core *core, WarpSlot *slot);
+
+/* core.c */
+void retire_warp(Core *core, WarpSlot *slot);
+
+/* lsu.c. `at` is when the instruction leaves its pipeline for the load/store unit. */
+void lsu_issue(Core *core, WarpSlot *slot, const Insn *in, LaneMask lanes, Cycle at);
+void try_fence(Core *core, WarpSlot *slot);

@@ -1,0 +1,110 @@
+#include "timing/dispatcher.h"
+
+#include <stdlib.h>
+
+void dispatcher_init(Dispatcher *dispatcher, const Config *config, Core **cores, Cycle *core_events)
+{
+    *dispatcher = (Dispatcher){.config = config,
+                               .cores = cores,
+                               .core_events = core_events,
+                               .loads = allocate(config->core_count, sizeof(CoreLoad))};
+}
+
+void dispatcher_free(Dispatcher *dispatcher)
+{
+    free(dispatcher->loads);
+    free(dispatcher->coming.items);
+    free(dispatcher->waiting.items);
+}
+
+static void change_load(CoreLoad *load, const Occupancy *need, unsigned account, int groups)
+{
+    load->warps += (int64_t)groups * need->warps;
+    load->registers += (int64_t)groups * need->warps * need->warp_registers;
+    load->shared_bytes += (int64_t)groups * need->shared_bytes;
+    load->groups += groups;
+    load->groups_of[account] += groups;
+}
+
+static bool fits(const Config *config, const CoreLoad *load, const Occupancy *need, unsigned account)
+{
+    return load->groups_of[account] < need->groups_per_core && load->groups < config->core_max_groups &&
+           (load->warps + need->warps) * config->core_warp_size <= config->core_max_threads &&
+           load->registers + (uint64_t)need->warps * need->warp_registers <= config->core_registers &&
+           load->shared_bytes + need->shared_bytes <= config_shared_capacity(config);
+}
+
+static bool try_place(Dispatcher *dispatcher, unsigned core, Cycle at)
+{
+    const DispatchJob *job = dispatcher->waiting.items;
+    CoreLoad *load = &dispatcher->loads[core];
+    if (!dispatcher->waiting.count || !fits(dispatcher->config, load, &job->launch->occupancy, job->account))
+        return false;
+    Launch *launch = job->launch;
+    Cycle start = max_u64(max_u64(at, job->ready), max_u64(load->free_since, dispatcher->next_start));
+    dispatcher->next_start = start + dispatcher->config->dispatch_interval;
+    dispatcher->core_events[core] = min_u64(dispatcher->core_events[core], start);
+    change_load(load, &launch->occupancy, job->account, 1);
+    dispatcher->resident_groups++;
+    core_give_group(dispatcher->cores[core],
+                    (GroupEvent){start, launch, launch->groups_started++, (uint16_t)core, job->account});
+    if (launch->groups_started == launch->group_count)
+        memmove(dispatcher->waiting.items, job + 1, --dispatcher->waiting.count * sizeof *job);
+    return true;
+}
+
+/* One work-group to each core in turn, so that a small grid spreads out. */
+static void place_everywhere(Dispatcher *dispatcher, Cycle at)
+{
+    for (unsigned full = 0; full < dispatcher->config->core_count && dispatcher->waiting.count;) {
+        full = try_place(dispatcher, dispatcher->next_core, at) ? 0 : full + 1;
+        dispatcher->next_core = (dispatcher->next_core + 1) % dispatcher->config->core_count;
+    }
+}
+
+void dispatcher_add(Dispatcher *dispatcher, DispatchJob job)
+{
+    LIST_PUSH(dispatcher->coming, job);
+    DispatchJob *place = &dispatcher->coming.items[dispatcher->coming.count - 1];
+    for (; place > dispatcher->coming.items && place[-1].ready > job.ready; place--)
+        *place = place[-1];
+    *place = job;
+}
+
+Cycle dispatcher_next_launch(const Dispatcher *dispatcher)
+{
+    return dispatcher->coming.count ? dispatcher->coming.items[0].ready : NEVER;
+}
+
+void dispatcher_admit(Dispatcher *dispatcher, Cycle end)
+{
+    while (dispatcher_next_launch(dispatcher) < end) {
+        DispatchJob job = dispatcher->coming.items[0];
+        memmove(dispatcher->coming.items, dispatcher->coming.items + 1,
+                --dispatcher->coming.count * sizeof job);
+        /* On an empty GPU a kernel starts at the first core, so its time does not depend on those before it.
+         */
+        if (!dispatcher->resident_groups)
+            dispatcher->next_core = 0;
+        LIST_PUSH(dispatcher->waiting, job);
+        DispatchJob *place = &dispatcher->waiting.items[dispatcher->waiting.count - 1];
+        for (; place > dispatcher->waiting.items && place[-1].launch->priority > job.launch->priority;
+             place--)
+            *place = place[-1];
+        *place = job;
+        place_everywhere(dispatcher, job.ready);
+    }
+}
+
+void dispatcher_group_finished(Dispatcher *dispatcher, const GroupEvent *event)
+{
+    CoreLoad *load = &dispatcher->loads[event->core];
+    change_load(load, &event->launch->occupancy, event->account, -1);
+    dispatcher->resident_groups--;
+    load->free_since = event->cycle + dispatcher->config->dispatch_turnaround;
+    size_t waiting = dispatcher->waiting.count;
+    while (dispatcher->waiting.count == waiting && try_place(dispatcher, event->core, load->free_since))
+        continue;
+    if (dispatcher->waiting.count != waiting)
+        place_everywhere(dispatcher, load->free_since);
+}
