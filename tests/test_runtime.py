@@ -76,7 +76,7 @@ def test_statistics_repeat(name):
 def test_fault_sticks_until_reset(fault, functional):
     result = passed(run(program("launches"), fault, functional=functional))
     assert result.stats["stop_reason"] == "device_fault"
-    assert len(re.findall(r"\.ptx:\d+", result.stderr)) == 1
+    assert result.stderr.count("in kernel store") == 1
     assert len(result.kernels) == 2
 
 

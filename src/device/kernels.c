@@ -185,12 +185,6 @@ void kernels_start_held(Device *device)
     }
 }
 
-/* Work that ends exactly at a limit is within it. */
-static bool is_over(const Device *device, uint64_t used, uint64_t limit)
-{
-    return used > limit || (used == limit && device->running.count > 0);
-}
-
 static void check_instruction_limit(Device *device)
 {
     if (device->options.max_instructions == NO_LIMIT)
@@ -198,7 +192,8 @@ static void check_instruction_limit(Device *device)
     uint64_t used = device->past_instructions;
     LIST_EACH(kernel, device->running)
         used += instructions_so_far(&(*kernel)->launch);
-    if (is_over(device, used, device->options.max_instructions))
+    /* Not at the limit itself: the kernels may have issued their last instruction. */
+    if (used > device->options.max_instructions)
         stop(device, STOP_MAX_INSTRUCTIONS, "stopped at the limit of --max-instructions");
 }
 
@@ -210,7 +205,8 @@ static Cycle check_cycle_limit(Device *device)
     uint64_t used = device->past_cycles;
     LIST_EACH(kernel, device->running)
         used += cycles_so_far(device, &(*kernel)->launch);
-    if (is_over(device, used, device->options.max_cycles))
+    if (used > device->options.max_cycles ||
+        (used == device->options.max_cycles && device->running.count > 0))
         stop(device, STOP_MAX_CYCLES, "stopped at the limit of --max-cycles");
     uint64_t left = min_u64(device->options.max_cycles - used, NEVER);
     return device->engine->now + divide_up(left, max_u64(device->running.count, 1));
