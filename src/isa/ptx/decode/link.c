@@ -108,8 +108,7 @@ static InsnOrigin origin_of(const PtxFunction *function, uint32_t index)
                         instruction->source_line};
 }
 
-/* Each instruction as written counts when its own op executes, or if it has none left, when the one before
- * does. */
+/* Each instruction as written counts when its own op executes, or if it has none left, with the next one. */
 static void set_weights(Linker *linker, const Routine *routine, const Block *block)
 {
     Kernel *kernel = &linker->kernel->kernel;
@@ -120,10 +119,9 @@ static void set_weights(Linker *linker, const Routine *routine, const Block *blo
         if (block->ops.items[position].origin != NO_ORIGIN)
             written[block->ops.items[position].origin - block->first_written].pc =
                 block->pc + (uint32_t)position;
-    for (uint32_t index = 0; index < block->written_count; index++) {
+    for (uint32_t index = block->written_count, next = block->pc + (uint32_t)block->ops.count - 1; index-- > 0;) {
         const char *mnemonic = routine->function->instructions[block->first_written + index].mnemonic;
-        if (written[index].pc == NO_PC)
-            written[index].pc = index ? written[index - 1].pc : block->pc;
+        next = written[index].pc = written[index].pc == NO_PC ? next : written[index].pc;
         written[index].opcode = arena_string(linker->arena, mnemonic, strcspn(mnemonic, "."));
         written[index].unit = routine->written_units[block->first_written + index];
         linker->code[written[index].pc].weight++;
