@@ -36,12 +36,13 @@ __global__ void chase(Timing *timing, const Line *lines, unsigned count, unsigne
     const Line *line = lines;
     long long start = 0;
 #pragma unroll 1
-    for (int i = 0; i <= iterations; i++) {
-        if (i == 1 && line)
-            start = clock64();
+    for (int pass = 0; pass < 2 && line; pass++) { // the first warms the instruction cache
+        start = clock64();
+#pragma unroll 1
+        for (int i = pass ? iterations : 1; i > 0; i--)
 #pragma unroll
-        for (int j = 0; j < UNROLL; j++)
-            asm volatile("ld.global.u64 %0, [%0];" : "+l"(line));
+            for (int j = 0; j < UNROLL; j++)
+                asm volatile("ld.global.u64 %0, [%0];" : "+l"(line));
     }
     if (line)
         timing->cycles = clock64() - start;

@@ -69,11 +69,11 @@ PROBE(gather, stride, offset, repeats)
 }
 
 // Stores `words` consecutive words for each thread, one at a time, `stride` words apart.
-PROBE(scatter, stride, words, )
+PROBE(scatter, stride, words, offset)
 {
 #pragma unroll 1
     for (int i = 0; i < words; i++)
-        data[thread_number() * stride + i] = 0;
+        data[thread_number() * stride + offset + i] = 0;
 }
 
 // All threads walk the same `lines`, `stride` lines apart, `laps` times.
@@ -181,7 +181,11 @@ PROBE(relay, , , )
     *turn = threadIdx.x + 1;
 }
 
-PROBE(bypass, , , ) { keep(data, *(volatile unsigned *)&data[thread_number()]); }
+// The warp ends without waiting for a load that goes past the L1.
+PROBE(bypass, , , )
+{
+    asm volatile("{ .reg .u32 t; ld.volatile.global.u32 t, [%0]; }" ::"l"(data + thread_number()));
+}
 
 // Independent multiply-adds with three register operands each, and some integer work beside them.
 PROBE(operands, trips, , )

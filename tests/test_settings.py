@@ -1,0 +1,210 @@
+"""Every setting moves a result in the direction that it should, and every counter counts something."""
+
+import configparser
+import functools
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import harness
+import pytest
+from probes import simulate, table
+
+# A small GPU fills up with little work.
+BASE = {"core.count": 4, "dram.channels": 2, "l2.slices_per_channel": 1, "l2.size": "256KiB"}
+
+READ = "stream 64 256 4 1 0"  # 1 MiB
+WRITE = "stream 64 256 4 0 1"
+COPY = "stream 64 256 4 1 1"
+L2_READ = "stream 8 256 4 1 0 " * 2  # the second pass hits
+SCATTERED = "gather 16 256 288 0 1"  # every load to a row of its own
+ONE_MISS = "chase 1 32 64 65 1"  # loads from DRAM, one at a time
+EMPTY = "empty 512 64"
+OPERANDS = "operands 4 512 8"
+TICKETS = "tickets 16 256 1 0 4"
+
+
+def cycles(result):
+    return result.kernels[-1]["cycles"]
+
+
+def figure(name):
+    return lambda result: result.total[name]
+
+
+def counter(name):
+    return lambda result: result.counters[name]
+
+
+def printed(row, column):
+    return lambda result: table(result)[row][column]
+
+
+@dataclass(frozen=True)
+class Case:
+    """Changing the setting from `better` to `worse` raises the metric of the command's run."""
+
+    better: object
+    worse: object
+    command: str
+    metric: Callable[[harness.Result], float] = cycles
+    settings: Mapping[str, object] = field(default_factory=dict)
+    status: int | None = 0
+
+
+def arithmetic_cases():
+    for name in ("int", "int_mul", "fp32", "fp64", "sfu", "convert"):
+        yield f"latency.{name}", Case(20, 40, "arithmetic 64", printed(name, "latency_cycles"))
+        yield f"interval.{name}", Case(16, 8, "arithmetic 64", printed(name, "lanes_per_cycle"))
+
+
+CASES = {
+    "dispatch.launch_latency": Case(1000, 2000, "empty 1 32"),
+    "dispatch.turnaround": Case(400, 800, EMPTY),
+    "dispatch.interval": Case(1, 50, EMPTY),
+    "dispatch.max_kernels": Case(
+        2, 1, "&chase 1 32 9 1 9 &chase 1 32 9 1 9", lambda run: run.stats["elapsed_ns"]
+    ),
+    "core.count": Case(8, 4, EMPTY),
+    "core.clock": Case(2000, 1000, OPERANDS, figure("time_ns")),
+    "core.warp_size": Case(64, 16, "operands 1 64 1", figure("warp_instructions")),
+    "core.divergence": Case("independent", "stack", "relay 1 4", lambda run: run.status, status=None),
+    "core.subcores": Case(4, 2, OPERANDS),
+    "core.max_threads": Case(2048, 1024, EMPTY),
+    "core.max_groups": Case(32, 8, EMPTY),
+    "core.max_group_threads": Case(128, 256, "empty 1 256", lambda run: len(run.kernels), status=None),
+    "core.registers": Case(65536, 4096, EMPTY),
+    "core.register_granule": Case(256, 8192, EMPTY),
+    "core.scheduler": Case("gto", "lrr", OPERANDS, counter("core.warp_cycles")),
+    "core.fetch_group": Case(1, 4, OPERANDS, counter("core.warp_cycles"), {"core.scheduler": "two-level"}),
+    "core.instruction_buffer": Case(8, 1, "operands 1 32 8"),
+    "core.collectors": Case(4, 1, OPERANDS, settings={"core.register_ports": 1}),
+    "core.collectors_per_class": Case("true", "false", OPERANDS, settings={"core.collectors": 1}),
+    "core.register_banks": Case(4, 1, OPERANDS, counter("registers.bank_conflicts")),
+    "core.register_ports": Case(2, 1, OPERANDS),
+    "core.register_bank_offset": Case(
+        "true",
+        "false",
+        "long_code 1 1024 1",
+        settings={"core.register_ports": 1, "interval.int_mul": 1, "core.scheduler": "lrr"},
+    ),
+    "core.barrier_latency": Case(20, 40, "barriers 1 64 10"),
+    "core.fence_latency": Case(20, 400, "fences 1 32 4"),
+    "assembler.fold": Case("true", "false", READ, counter("scheduler.issue")),
+    "assembler.schedule": Case("true", "false", "unrolled 1 32"),
+    **dict(arithmetic_cases()),
+    "latency.branch": Case(10, 30, "operands 1 32 8"),
+    "interval.branch": Case(1, 30, "barriers 1 1024 10"),
+    "latency.memory": Case(1, 30, "gather 1 32 1 0 20"),
+    "interval.memory": Case(2, 16, "banks 1 512 1 32 128"),
+    "icache.size": Case("128KiB", "4KiB", "long_code 1 32 3", counter("icache.misses")),
+    "icache.ways": Case(
+        1, 8, "long_code 1 32 3", counter("icache.misses"), {"icache.size": "12KiB", "icache.prefetch": 0}
+    ),
+    "icache.latency": Case(4, 60, "long_code 1 32 3"),
+    "icache.prefetch": Case(4, 0, "long_code 1 32 1"),
+    "lsu.queue": Case(1000, 2, "banks 1 512 4 32 512", counter("stall.lsu_queue")),
+    "lsu.coalescing": Case("warp", "half-warp", "gather 1 32 1 0 1", counter("lsu.requests")),
+    "lsu.interleave_local": Case("true", "false", "local_array 1 32 16", counter("lsu.sectors")),
+    "lsu.shuffle_latency": Case(24, 48, "arithmetic 64", printed("shuffle", "latency_cycles")),
+    "shared.size": Case("128KiB", "32KiB", "empty 256 32 0 0 8192"),
+    "shared.granule": Case("8KiB", "224KiB", "chase 1 32 512 1 2", counter("l1.read_misses")),
+    "shared.reserved": Case(0, "32KiB", "empty 256 32 0 0 8192"),
+    "shared.banks": Case(32, 16, "banks 1 512 1 32 128"),
+    "shared.ports": Case(2, 1, "banks 1 512 4 32 512"),
+    "shared.latency": Case(23, 46, "banks 1 32 1 32 128"),
+    "constant.size": Case("8KiB", "2KiB", "constants 1 32 32 1 2"),
+    "constant.ways": Case(16, 1, "constants 1 32 16 8 2", settings={"constant.size": "2KiB"}),
+    "constant.latency": Case(28, 56, "constants 1 32 4 1 4"),
+    "l1.enabled": Case("true", "false", "gather 1 32 1 0 8"),
+    "l1.size": Case("256KiB", "64KiB", "chase 1 32 512 1 2", settings={"shared.size": "32KiB"}),
+    "l1.ways": Case(64, 1, "chase 1 32 200 2048 2"),
+    "l1.banks": Case(4, 1, "gather 1 1024 1 0 16"),
+    "l1.latency": Case(30, 60, "gather 1 32 1 0 8"),
+    "l1.mshrs": Case(256, 4, READ),
+    "l1.merge_across_warps": Case("true", "false", "gather 1 256 0 0 1", counter("crossbar.requests")),
+    "l1.write_policy": Case("back", "through", "update 1 32 8", counter("crossbar.request_bytes")),
+    "memory.perfect": Case("true", "false", READ),
+    "crossbar.credits": Case(256, 4, WRITE),
+    "crossbar.latency": Case(20, 60, ONE_MISS),
+    "crossbar.core_width": Case(64, 8, L2_READ),
+    "crossbar.slice_width": Case(64, 16, L2_READ),
+    "l2.size": Case("256KiB", "64KiB", L2_READ),
+    "l2.slices_per_channel": Case(2, 1, L2_READ),
+    "l2.ways": Case(64, 1, "gather 4 256 2048 0 1 " * 2, counter("l2.read_misses")),
+    "l2.width": Case(64, 16, L2_READ),
+    "l2.latency": Case(50, 100, ONE_MISS),
+    "l2.mshrs": Case(256, 4, READ),
+    "l2.atomic_interval": Case(1, 4, TICKETS),
+    "dram.channels": Case(3, 2, READ),
+    "dram.interleave": Case(256, 1048576, READ),
+    "dram.clock": Case(2000, 1000, READ),
+    "dram.bus_width": Case(128, 64, READ),
+    "dram.banks": Case(64, 2, SCATTERED),
+    "dram.row_size": Case("2KiB", 128, READ, counter("dram.row_misses")),
+    "dram.scheduler": Case("fr-fcfs", "fcfs", READ, settings={"dram.banks": 2}),
+    "dram.queue": Case(64, 2, READ, settings={"dram.banks": 2}),
+    "dram.max_bypasses": Case(32, 1, READ, settings={"dram.banks": 2}),
+    "dram.write_batch": Case(32, 1, COPY),
+    "dram.latency": Case(100, 200, ONE_MISS),
+    "dram.t_cl": Case(20, 60, ONE_MISS),
+    "dram.t_rcd": Case(20, 60, ONE_MISS),
+    "dram.t_rp": Case(20, 60, ONE_MISS, settings={"dram.banks": 2}),
+    "dram.t_ras": Case(80, 160, SCATTERED, settings={"dram.banks": 2}),
+    "dram.t_rrd": Case(4, 16, SCATTERED),
+    "dram.t_turnaround": Case(0, 100, COPY),
+    "dram.t_refi": Case(4000, 400, READ),
+    "dram.t_rfc": Case(0, 300, READ),
+}
+
+# The other words of each choice.
+FURTHER_CASES = {
+    "core.scheduler": Case(
+        "two-level", "lrr", OPERANDS, counter("core.warp_cycles"), {"core.fetch_group": 1}
+    ),
+    "l1.write_policy": Case("through", "evict", "update 1 32 8", counter("l1.read_misses")),
+}
+ALL_CASES = [*CASES.items(), *FURTHER_CASES.items()]
+
+
+@functools.cache
+def _run(command, settings, status):
+    return simulate(command, dict(settings), status=status, options=["--max-cycles", 2_000_000])
+
+
+def run_case(name, case, value):
+    return _run(case.command, tuple({**BASE, **case.settings, name: value}.items()), case.status)
+
+
+@pytest.mark.parametrize(
+    ("name", "case"), ALL_CASES, ids=[f"{name}={case.worse}" for name, case in ALL_CASES]
+)
+def test_a_setting_moves_its_result(name, case):
+    assert case.metric(run_case(name, case, case.better)) < case.metric(run_case(name, case, case.worse))
+
+
+def test_every_setting_has_a_case():
+    config = configparser.ConfigParser(interpolation=None)
+    config.read_string("[file]\n" + harness.heddle("config", "h100").stdout)
+    listed = {f"{section}.{key}" for section in config for key in config[section]} - {"file.format"}
+
+    # Those that a program sees through the runtime are tested with it.
+    rows = (harness.ROOT / "src" / "base" / "tables" / "device_settings.def").read_text()
+    of_the_device = {".".join(name) for name in re.findall(r"^\w+\((\w+), (\w+),", rows, re.MULTILINE)}
+    runtime_tests = (harness.ROOT / "tests" / "test_runtime.py").read_text()
+    assert listed - {name for name in of_the_device if name in runtime_tests} == set(CASES)
+
+
+def test_every_counter_counts_something():
+    everything = (
+        f"{COPY} {TICKETS} {OPERANDS} local_array 4 64 16 fences 1 32 2 bypass 1 32 constants 1 32 4 1 2"
+    )
+    starved = {"l1.mshrs": 64, "crossbar.credits": 64, "l2.mshrs": 8, "dram.queue": 2}
+    starved |= {"core.collectors": 1, "core.collectors_per_class": "false", "core.register_ports": 1}
+    runs = [
+        simulate(f"{everything} banks 1 512 4 32 512 gather 1 256 0 0 2 gather 1 32 32 0 1", BASE),
+        simulate(everything, BASE | starved),
+        simulate("update 1 32 2", BASE | {"l1.write_policy": "back"}),
+        simulate("arithmetic 64", BASE),
+    ]
+    assert [name for name in runs[0].counters if not any(run.counters[name] for run in runs)] == []
