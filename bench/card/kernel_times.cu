@@ -1,5 +1,5 @@
-// A library that the CUDA driver injects into a program. It prints each kernel's duration as Nsight Systems would
-// show it, from the same activity records.
+// A library that the CUDA driver injects into a program. It prints each kernel's duration as Nsight Systems
+// would show it, from the same activity records.
 #include <cstdio>
 #include <cstdlib>
 #include <cupti.h>

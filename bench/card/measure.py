@@ -54,11 +54,15 @@ def main() -> None:
         folder = Path(name)
         examples = list(pool.map(lambda source: build(source, folder), sorted(ROOT.glob("examples/*.cu"))))
         micros = list(pool.map(lambda source: build(source, folder), sorted(ROOT.glob("bench/micro/*.cu"))))
-        injection = build(ROOT / "bench/card/kernel_times.cu", folder, "-shared", "-Xcompiler=-fPIC", "-lcupti")
+        injection = build(
+            ROOT / "bench/card/kernel_times.cu", folder, "-shared", "-Xcompiler=-fPIC", "-lcupti"
+        )
         tables = [output_of(micro).splitlines() for micro in micros]
         rows = [tables[0][0]] + [row for table in tables for row in table[1:]]
         (results / "micro.csv").write_text("\n".join(rows) + "\n")
-        (results / "card.csv").write_text(output_of("nvidia-smi", f"--query-gpu={CARD_FIELDS}", "--format=csv"))
+        (results / "card.csv").write_text(
+            output_of("nvidia-smi", f"--query-gpu={CARD_FIELDS}", "--format=csv")
+        )
         (results / "examples.csv").write_text(time_examples(examples, injection))
 
 

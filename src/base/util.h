@@ -34,6 +34,13 @@ static inline unsigned count_bits(uint64_t bits) { return (unsigned)__builtin_po
     for (uint64_t index##_left = (bits), index; index##_left && ((index) = lowest_bit(index##_left), 1); \
          index##_left &= index##_left - 1)
 
+/* Asks the host for a line of its cache. GCC would delete a loop that did nothing else. */
+static inline void warm(const void *address)
+{
+    __builtin_prefetch(address, 1);
+    __asm__ volatile("");
+}
+
 /* Zeroed memory. These end the process with a message when the host has none left. */
 void *allocate(size_t count, size_t size);
 void *allocate_aligned(size_t size);                       /* on a host cache line */

@@ -12,6 +12,9 @@
 /* A window with fewer events than this is over before another thread could help. */
 enum { LIGHT_WINDOW_EVENTS = 256 };
 
+/* About this many cores' state fits in the cache of one of the host's. */
+enum { CACHED_CORES = 8 };
+
 typedef struct {
     Engine engine;
     const Config *config;
@@ -96,6 +99,8 @@ static void run_cores(Gpu *gpu, const Cycle *replies)
         gpu->due_cores[due] = (uint16_t)core;
         due += min_u64(gpu->core_events[core], replies[core]) < gpu->end;
     }
+    for (unsigned index = 0; index < gpu->threads; index++)
+        gpu->workers[index]->is_cold = due > CACHED_CORES;
     run_phase(gpu, run_core, due);
 
     gpu->logs.count = 0;

@@ -59,7 +59,7 @@ static int find_or_allocate(Core *core, Cache *cache, uint64_t line, unsigned ac
     int slot = tags_find(&cache->tags, set, line);
     if (slot == NO_SLOT) {
         slot = tags_victim(&cache->tags, set);
-        if (cache->lines[slot].dirty)
+        if (cache->may_be_dirty && cache->lines[slot].dirty)
             write_back(core, slot, 0, account, at);
         tags_place(&cache->tags, slot, line);
         cache->lines[slot] = (LineState){0};
@@ -151,6 +151,7 @@ void l1_write(Core *core, uint32_t ticket, const LineAccess *access, bool is_loc
         state->dirty |= access->sectors;
         state->valid |= access->whole_words ? whole_sectors(access->words) : 0;
         state->is_local = is_local;
+        l1->may_be_dirty = true;
         l1->has_dirty_globals |= !is_local;
         return;
     }
@@ -174,7 +175,9 @@ void l1_flush(Core *core, uint32_t ticket, unsigned account)
 void caches_invalidate(Core *core, unsigned account, uint64_t carveout)
 {
     l1_flush(core, 0, account);
-    memset(core->l1.lines, 0, core->l1.tags.slots_reached * sizeof(LineState));
+    if (core->l1.may_be_dirty)
+        memset(core->l1.lines, 0, core->l1.tags.slots_reached * sizeof(LineState));
+    core->l1.may_be_dirty = false;
     tags_reset(&core->l1.tags, (core->config->l1_size - carveout) / LINE_BYTES);
     tags_reset(&core->constants.tags, core->config->constant_size / LINE_BYTES);
 }

@@ -170,6 +170,8 @@ Cycle core_run(Core *core, Worker *worker, Cycle start, Cycle end)
     const Packet *replies;
     size_t count = memory_receive(core->requests.memory, &worker->memory, core->index, end, &replies);
     worker->events += count;
+    if (worker->is_cold)
+        warm_core(core, replies, count);
     release_deferred(core);
 
     /* Within a cycle, replies and new work-groups come before the schedulers. */

@@ -26,6 +26,7 @@ typedef struct {
     Tally *tallies[MAX_ACCOUNTS];
     Progress progress[MAX_ACCOUNTS];
     LIST(GroupEvent) finished;
+    bool is_cold;    /* so many cores run that none stays in the host's cache */
     uint64_t events; /* a measure of the work done */
 } Worker;
 

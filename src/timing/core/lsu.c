@@ -140,6 +140,11 @@ static Cycle access_cached(const Operation *op, bool is_local)
         coalesce_by_setting(core->config, op->access, op->access->lanes[SPACE_GLOBAL], &lines);
     }
 
+    for (unsigned index = 0; lines.count > 2 && flags & INSN_LOAD && index < lines.count; index++) {
+        uint64_t line = lines.items[index].line;
+        warm_slot(&core->l1, tags_guess(&core->l1.tags, tags_set(&core->l1.tags, line), line));
+    }
+
     /* A line goes on when the busiest bank so far has served its sectors. */
     Cycle start = max_u64(op->at, core->lsu_free);
     unsigned banks = (unsigned)core->config->l1_banks, cycles = 0, sectors = 0;

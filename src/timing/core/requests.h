@@ -23,7 +23,7 @@ typedef struct {
     Tags tags;
     LineState *lines;
     uint32_t latency;
-    bool has_dirty_globals;
+    bool may_be_dirty, has_dirty_globals;
 } Cache;
 
 /* In these pools index 0 means none, and `next` links free items too. */

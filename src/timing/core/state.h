@@ -43,7 +43,7 @@ typedef struct WarpSlot {
     uint8_t wait;  /* a Wait */
     uint8_t fence; /* a FenceScope */
     bool blocked;  /* waiting for an event, not for a cycle */
-    Cycle buffer_filled, wake, started, last_result;
+    Cycle buffer_filled, wake, started, last_result, warmed_at;
     uint64_t age;
     uint32_t results_pending, accesses_pending; /* the first are among the second */
     uint32_t scoreboard_rows;
@@ -136,6 +136,15 @@ static inline void set_results(WarpSlot *slot, const Insn *in, Stamp ready)
 void run_subcores(Core *core, Cycle until);
 void prepare_warp(Core *core, WarpSlot *slot); /* works out when its next instruction can issue */
 void forget_wait(Core *core, WarpSlot *slot);
+
+/* warm.c */
+void warm_core(Core *core, const Packet *replies, size_t count);
+
+static inline void warm_slot(const Cache *cache, int slot)
+{
+    warm(&cache->tags.keys[slot]);
+    warm(&cache->lines[slot]);
+}
 
 /* core.c */
 void retire_warp(Core *core, WarpSlot *slot);

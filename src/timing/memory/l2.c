@@ -70,13 +70,6 @@ static void schedule_first_request(L2Slice *slice)
                             : max_u64(first->time, slice->port.free) + atomic_delay(slice, first);
 }
 
-/* Without the empty statement, GCC deletes a loop that does nothing but prefetch. */
-static void prefetch(const void *address)
-{
-    __builtin_prefetch(address);
-    __asm__ volatile("");
-}
-
 /* Between two visits to a slice the host's cache has lost most of it. Asking for a whole window's state at
  * once overlaps those misses, which would otherwise be most of the L2's cost. */
 static void prefetch_lines(const L2Slice *slice, const Packet *first, const Packet *end)
@@ -84,8 +77,8 @@ static void prefetch_lines(const L2Slice *slice, const Packet *first, const Pack
     for (const Packet *packet = first; packet < end; packet++) {
         uint64_t channel_line = map_channel_line(&slice->map, packet->line);
         int slot = tags_guess(&slice->tags, set_of(slice, channel_line), channel_line);
-        prefetch(&slice->tags.keys[slot]);
-        prefetch(&slice->lines[slot]);
+        warm(&slice->tags.keys[slot]);
+        warm(&slice->lines[slot]);
     }
 }
 
@@ -93,9 +86,9 @@ void l2_prefetch_fill(const L2Slice *slice, const DramFill *fill)
 {
     const L2Mshr *mshr = &slice->mshrs.items[fill->client.mshr];
     const L2Waiter *waiter = &slice->waiters.items[mshr->first_waiter];
-    prefetch(&waiter->packet);
-    prefetch(&waiter->missing);
-    prefetch(&slice->lines[mshr->slot]);
+    warm(&waiter->packet);
+    warm(&waiter->missing);
+    warm(&slice->lines[mshr->slot]);
 }
 
 void l2_receive(L2Slice *slice, const MemoryWorker *worker, Crossbar *requests, Cycle end)

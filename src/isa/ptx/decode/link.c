@@ -119,7 +119,8 @@ static void set_weights(Linker *linker, const Routine *routine, const Block *blo
         if (block->ops.items[position].origin != NO_ORIGIN)
             written[block->ops.items[position].origin - block->first_written].pc =
                 block->pc + (uint32_t)position;
-    for (uint32_t index = block->written_count, next = block->pc + (uint32_t)block->ops.count - 1; index-- > 0;) {
+    for (uint32_t index = block->written_count, next = block->pc + (uint32_t)block->ops.count - 1;
+         index-- > 0;) {
         const char *mnemonic = routine->function->instructions[block->first_written + index].mnemonic;
         next = written[index].pc = written[index].pc == NO_PC ? next : written[index].pc;
         written[index].opcode = arena_string(linker->arena, mnemonic, strcspn(mnemonic, "."));

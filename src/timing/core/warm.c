@@ -1,0 +1,64 @@
+/* Between two of a core's windows every other core has run, so its state has left the host's cache. Asking
+ * for it in batches lets the host overlap those misses, which otherwise take half of the time. Nothing here
+ * changes a result. */
+#include "timing/core/state.h"
+
+enum { MOST_WARM_REGISTER_BYTES = 4096 };
+
+static void warm_bytes(const void *start, size_t size)
+{
+    for (size_t at = 0; at < size; at += HOST_CACHE_LINE)
+        warm((const char *)start + at);
+}
+
+static void warm_warp(WarpSlot *slot, Cycle now)
+{
+    if (slot->warmed_at == now)
+        return;
+    const Launch *launch = slot->group->group.launch;
+    slot->warmed_at = now;
+    warm(slot->warp);
+    warm_bytes(slot->scoreboard, launch->kernel->rows * sizeof(Stamp));
+    warm_bytes((const char *)slot->warp + launch->registers_offset,
+               min_u64(launch->local_offset - launch->registers_offset, MOST_WARM_REGISTER_BYTES));
+}
+
+/* Each pass follows one more link from a reply to the warp that waits for it. */
+static void warm_replies(Core *core, const Packet *replies, size_t count)
+{
+    enum { MOST = 512 };
+    const Requests *pools = &core->requests;
+    uint32_t links[MOST];
+    count = min_u64(count, MOST);
+    for (size_t index = 0; index < count; index++)
+        warm(&pools->requests.items[links[index] = pools->sent[replies[index].ticket]]);
+    for (size_t index = 0; index < count; index++) {
+        const Request *request = &pools->requests.items[links[index]];
+        if (request->cache)
+            warm_slot(request->cache, request->slot);
+        if ((links[index] = request->first_waiter))
+            warm(&pools->waiters.items[links[index]]);
+    }
+    for (size_t index = 0; index < count; index++)
+        if (links[index])
+            warm(&pools->tickets.items[links[index] = pools->waiters.items[links[index]].ticket]);
+    for (size_t index = 0; index < count; index++) {
+        const Ticket *ticket = links[index] ? &pools->tickets.items[links[index]] : NULL;
+        if (ticket && ticket->slot->blocked && ticket->remaining <= LINE_SECTORS)
+            warm_warp(ticket->slot, core->now);
+    }
+}
+
+void warm_core(Core *core, const Packet *replies, size_t count)
+{
+    for (Subcore *sub = core->subcores; sub < core->subcores + core->subcore_count; sub++) {
+        warm_bytes(sub, sizeof *sub);
+        FOR_EACH_BIT(index, sub->resident)
+            warm_bytes(&sub->slots[index], sizeof(WarpSlot));
+    }
+    warm_replies(core, replies, count);
+    for (Subcore *sub = core->subcores; sub < core->subcores + core->subcore_count; sub++)
+        for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
+            FOR_EACH_BIT(index, sub->wants[pipe])
+                warm_warp(&sub->slots[index], core->now);
+}
