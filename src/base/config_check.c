@@ -61,6 +61,27 @@ static bool check_l2(const Config *config, Conflict *conflict, Error *error)
                 config->l2_size, LINE_BYTES, least);
 }
 
+static bool check_smallest_group(const Config *config, Conflict *conflict, Error *error)
+{
+    uint64_t warp_registers = round_up(config->core_warp_size, config->core_register_granule);
+    if (config->core_registers / config->core_subcores < warp_registers) {
+        *conflict =
+            (Conflict){{&config->core_registers, &config->core_register_granule, &config->core_subcores}};
+        return fail(error, ERROR_INVALID,
+                    "core.registers (%" PRIu64
+                    ") gives a sub-core less than a warp's least allocation, %" PRIu64,
+                    config->core_registers, warp_registers);
+    }
+    if (config_shared_capacity(config) >= round_up(config->shared_reserved, LINE_BYTES))
+        return true;
+    *conflict =
+        (Conflict){{&config->l1_size, &config->shared_reserved, &config->shared_size, &config->l1_ways}};
+    return fail(error, ERROR_INVALID,
+                "l1.size (%" PRIu64 ") and shared.size leave %" PRIu64
+                " bytes of shared memory, so shared.reserved does not fit",
+                config->l1_size, config_shared_capacity(config));
+}
+
 bool config_check(const Config *config, Conflict *conflict, Error *error)
 {
     return check_window(config, "dispatch.turnaround", &config->dispatch_turnaround, conflict, error) &&
@@ -74,5 +95,5 @@ bool config_check(const Config *config, Conflict *conflict, Error *error)
            check_cache("icache", &config->icache_size, &config->icache_ways, conflict, error) &&
            check_cache("constant", &config->constant_size, &config->constant_ways, conflict, error) &&
            check_cache("l1", &config->l1_size, &config->l1_ways, conflict, error) &&
-           check_l2(config, conflict, error);
+           check_l2(config, conflict, error) && check_smallest_group(config, conflict, error);
 }

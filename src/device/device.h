@@ -83,6 +83,7 @@ typedef enum {
     FIT_BAD_RANGE,     /* no kernel can have this grid or work-group */
     FIT_KERNEL_BOUNDS, /* the kernel declares another work-group size */
     FIT_NO_RESOURCES,  /* a core has too few registers or too little shared memory for one work-group */
+    FIT_NO_MEMORY,     /* for its local memory */
 } LaunchFit;
 
 Occupancy device_occupancy(const Device *device, uint32_t threads, uint32_t registers, uint64_t shared_bytes);

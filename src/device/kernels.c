@@ -34,7 +34,13 @@ static LaunchFit fit_of(const Device *device, const Launch *launch)
         return FIT_KERNEL_BOUNDS;
     uint64_t shared_bytes = (uint64_t)kernel->shared_bytes + launch->dynamic_shared_bytes;
     Occupancy occupancy = device_occupancy(device, (uint32_t)threads, launch->registers, shared_bytes);
-    return occupancy.groups_per_core > 0 ? FIT_OK : FIT_NO_RESOURCES;
+    if (!occupancy.groups_per_core)
+        return FIT_NO_RESOURCES;
+    /* A card sets local memory aside for as many threads as it can hold. */
+    const Config *config = device_config(device);
+    uint64_t local_bytes = kernel->local_bytes * config->core_max_threads * config->core_count;
+    bool is_reserved = kernel->local_bytes <= launch->stack_bytes;
+    return is_reserved || local_bytes <= address_space_free_bytes(device->memory) ? FIT_OK : FIT_NO_MEMORY;
 }
 
 static void hold(Device *device, Command *command) { LIST_PUSH(device->held, (KernelCommand *)command); }

@@ -10,6 +10,11 @@
 enum { WARP_TURN = 2048, GROUP_TURN = 128 * 1024, STRETCH = 16 * 1024 };
 
 typedef struct {
+    Group group; /* first, so that a Group pointer is one of these */
+    unsigned core;
+} Resident;
+
+typedef struct {
     Launch *launch;
     LIST(Group *) resident;
     size_t cursor;     /* whose turn it is; one past the last is a new work-group's */
@@ -66,7 +71,8 @@ static Group *current_group(Functional *self, Job *job)
 {
     if (job->cursor == job->resident.count && can_admit(self, job)) {
         Group *group =
-            self->spare.count ? self->spare.items[--self->spare.count] : allocate(1, sizeof(Group));
+            self->spare.count ? self->spare.items[--self->spare.count] : allocate(1, sizeof(Resident));
+        ((Resident *)group)->core = (unsigned)(job->launch->groups_started % self->config->core_count);
         group_start(group, &self->x, job->launch, job->launch->groups_started++);
         LIST_PUSH(job->resident, group);
     }
@@ -87,7 +93,7 @@ static void run_job(Functional *self, Job *job, Cycle until)
     while (x->now < until && !is_stuck(self, job) && !x->fault->kind) {
         Group *group = current_group(self, job);
         Cycle before = x->now;
-        x->core = (unsigned)(job->cursor % self->config->core_count);
+        x->core = ((Resident *)group)->core;
         RoundOutcome outcome = run_round(x, group);
         job->turn_used += x->now - before;
         job->idle_turns = outcome == ROUND_BLOCKED ? job->idle_turns + 1 : 0;

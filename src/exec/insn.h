@@ -59,6 +59,7 @@ typedef struct {
     uint8_t elements;
     bool sign_extend : 1;
     bool wide_address : 1;
+    bool counts : 1; /* an atomic that changes memory every time, unless its operand is 0 */
     AtomicFn atomic;
 } MemoryOp;
 

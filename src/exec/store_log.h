@@ -2,7 +2,8 @@
  * what it writes, and its own loads look in that log.
  *
  * Plain stores collect in an overlay of lines. An atomic's result depends on other cores, so it is deferred
- * to the window's end, and so is any later access by this core to a sector that it touched. */
+ * to the window's end, and so is any later access by this core to a sector that it touched. Where
+ * plain stores of several cores race within a window, the highest-numbered core's stays. */
 #pragma once
 
 #include "exec/transfer.h"

@@ -90,6 +90,7 @@ static cudaError_t error_of_fit(LaunchFit fit)
     case FIT_OK: return cudaSuccess;
     case FIT_BAD_RANGE: return cudaErrorInvalidConfiguration;
     case FIT_KERNEL_BOUNDS: return cudaErrorInvalidValue;
+    case FIT_NO_MEMORY: return cudaErrorMemoryAllocation;
     case FIT_NO_RESOURCES: return cudaErrorLaunchOutOfResources;
     }
     return cudaErrorUnknown;

@@ -19,7 +19,6 @@ Core *core_create(const Config *config, unsigned index, MemorySystem *memory)
         core->next_visit[number] = sub->far_wake = NEVER;
         sub->slots = allocate_aligned(core->subcore_warps * sizeof(WarpSlot));
         sub->policy.fetch_group = (unsigned)config->core_fetch_group;
-        sub->policy.ages = allocate(core->subcore_warps, sizeof(uint64_t));
     }
     core->groups = allocate(config->core_max_groups, sizeof(GroupSlot));
     requests_init(core, memory);
@@ -35,7 +34,6 @@ void core_destroy(Core *core)
         for (unsigned index = 0; index < core->subcore_warps; index++)
             free(sub->slots[index].scoreboard);
         free(sub->slots);
-        free(sub->policy.ages);
     }
     for (unsigned index = 0; index < core->config->core_max_groups; index++)
         group_free(&core->groups[index].group);
@@ -90,7 +88,9 @@ static WarpSlot *take_warp_slot(Core *core)
                        .age = ++core->warps_started,
                        .started = core->now,
                        .buffer_start = UINT32_MAX};
-    sub->policy.ages[index] = slot->age;
+    FOR_EACH_BIT(other, sub->resident)
+        sub->policy.older[other] &= ~bit(index);
+    sub->policy.older[index] = sub->resident & ~bit(index);
     return slot;
 }
 

@@ -36,7 +36,8 @@ ALWAYS_INLINE void sleep_until(Core *core, WarpSlot *slot, Stamp until)
     slot->blocked = cycle >= PENDING;
     if (slot->blocked)
         return;
-    sub->wants[pipe_of[slot->next->unit]] |= bit(slot->index);
+    slot->pipe = pipe_of[slot->next->unit];
+    sub->wants[slot->pipe] |= bit(slot->index);
     wake_at(sub, slot, core->now, cycle);
     visit_by(core, slot->subcore, max_u64(cycle, core->now));
 }
@@ -164,6 +165,7 @@ ALWAYS_INLINE void issue(Core *core, Subcore *sub, WarpSlot *slot, Pipe pipe)
     sub->free_at = core->now + in->slots;
     sub->ready &= ~bit(slot->index);
     sub->wants[pipe] &= ~bit(slot->index);
+    sub->issued |= bit(slot->index);
     sub->policy.last = slot->index;
     counters->scheduler_issue += in->slots;
     counters->values[COUNTER_busy_int + pipe] += in->slots * interval;
@@ -228,22 +230,28 @@ ALWAYS_INLINE Cycle schedule(Core *core, Subcore *sub)
         stall_on_waits(core, sub);
         return NEVER;
     }
+    /* A warp is a candidate if its pipeline is open. Failing that, the stall is the first's to open. */
     Cycle retry = NEVER;
-    for (WarpMask candidates = sub->ready; candidates;) {
-        unsigned warp = core->pick(&sub->policy, candidates), counter;
-        Pipe pipe = pipe_of[sub->slots[warp].next->unit];
+    WarpMask candidates = 0;
+    unsigned first_counter = 0, first_warp = 0;
+    for (WarpMask left = sub->ready; left;) {
+        unsigned warp = lowest_bit(left), counter;
+        Pipe pipe = sub->slots[warp].pipe;
         Cycle opens = pipe_opens(core, sub, pipe, &counter);
-        if (opens <= core->now) {
-            sub->stalled = false;
-            issue(core, sub, &sub->slots[warp], pipe);
-            return sub->free_at;
-        }
-        if (opens <= retry)
-            begin_stall(core, sub, counter, warp);
+        candidates |= opens <= core->now ? left & sub->wants[pipe] : 0;
+        left &= ~sub->wants[pipe];
+        first_counter = opens <= retry ? counter : first_counter;
+        first_warp = opens <= retry ? warp : first_warp;
         retry = min_u64(retry, opens);
-        candidates &= ~sub->wants[pipe];
     }
-    return retry;
+    if (!candidates) {
+        begin_stall(core, sub, first_counter, first_warp);
+        return retry;
+    }
+    WarpSlot *slot = &sub->slots[candidates & (candidates - 1) ? core->pick(&sub->policy, candidates)
+                                                               : lowest_bit(candidates)];
+    issue(core, sub, slot, slot->pipe);
+    return sub->free_at;
 }
 
 static void wake_far_warps(Subcore *sub, Cycle now)

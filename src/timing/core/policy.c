@@ -4,10 +4,10 @@ static unsigned greedy_then_oldest(const PolicyState *state, WarpMask ready)
 {
     if (ready & bit(state->last))
         return state->last;
-    uint64_t oldest = UINT64_MAX;
-    FOR_EACH_BIT(slot, ready)
-        oldest = min_u64(oldest, state->ages[slot] * MAX_SUBCORE_WARPS + slot);
-    return oldest % MAX_SUBCORE_WARPS;
+    unsigned oldest = lowest_bit(ready);
+    while (ready & state->older[oldest])
+        oldest = lowest_bit(ready & state->older[oldest]);
+    return oldest;
 }
 
 static unsigned loose_round_robin(const PolicyState *state, WarpMask ready)

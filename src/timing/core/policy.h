@@ -6,12 +6,12 @@
 typedef uint64_t WarpMask; /* of a sub-core's slots */
 
 typedef struct {
-    unsigned last;        /* the slot that issued last */
-    unsigned fetch_group; /* core.fetch_group */
-    uint64_t *ages;       /* by slot; lower is older */
+    unsigned last;                     /* the slot that issued last */
+    unsigned fetch_group;              /* core.fetch_group */
+    WarpMask older[MAX_SUBCORE_WARPS]; /* by slot: the warps that started before its own */
 } PolicyState;
 
-/* At least one warp is ready. If the choice cannot issue, the policy is asked again without it. */
+/* `ready` has the warps that could issue now, at least two. */
 typedef unsigned (*PickFn)(const PolicyState *state, WarpMask ready);
 
 PickFn policy_of(const Config *config);

@@ -39,7 +39,7 @@ typedef struct WarpSlot {
     Stamp *scoreboard; /* by row: when its value is ready */
     Stamp not_before, fetched;
     uint32_t buffer_start; /* the fetch index of the first instruction in its buffer */
-    uint8_t subcore, index, account;
+    uint8_t subcore, index, account, pipe;
     uint8_t wait;  /* a Wait */
     uint8_t fence; /* a FenceScope */
     bool blocked;  /* waiting for an event, not for a cycle */
@@ -66,7 +66,8 @@ typedef struct {
 
 typedef struct {
     WarpMask ready, resident;
-    WarpMask far; /* asleep for longer than the wheel reaches */
+    WarpMask issued; /* since warm_core last looked */
+    WarpMask far;    /* asleep for longer than the wheel reaches */
     uint64_t wheel_used;
     Cycle far_wake, free_at;
     Cycle stalled_since; /* its cycles from then on are not yet charged */

@@ -57,8 +57,13 @@ void warm_core(Core *core, const Packet *replies, size_t count)
             warm_bytes(&sub->slots[index], sizeof(WarpSlot));
     }
     warm_replies(core, replies, count);
-    for (Subcore *sub = core->subcores; sub < core->subcores + core->subcore_count; sub++)
+    for (Subcore *sub = core->subcores; sub < core->subcores + core->subcore_count; sub++) {
+        WarpMask timed = 0;
         for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
-            FOR_EACH_BIT(index, sub->wants[pipe])
-                warm_warp(&sub->slots[index], core->now);
+            timed |= sub->wants[pipe];
+        /* A warp that was ready but passed over all through the last window probably will be again. */
+        FOR_EACH_BIT(index, timed & (sub->issued | ~sub->ready))
+            warm_warp(&sub->slots[index], core->now);
+        sub->issued = 0;
+    }
 }

@@ -10,6 +10,7 @@ typedef enum { ORDER_WEAK, ORDER_VOLATILE, ORDER_RELAXED, ORDER_ACQUIRE, ORDER_R
 typedef struct {
     Order order;
     bool device_scope;
+
 } Semantics;
 
 static Space take_space(Lowering *l)
@@ -129,7 +130,11 @@ static void emit_ordered_access(Lowering *l, uint32_t flags, Semantics semantics
     if (semantics.order != ORDER_WEAK)
         flags |= INSN_ORDERED | (semantics.device_scope ? INSN_DEVICE_SCOPE : 0);
     Op *op = guarded(l, emit_access(l, flags, memory, values->values, dst_count, values->count - dst_count));
-    op->polls = semantics.order != ORDER_WEAK && dst_count;
+    op->polls = dst_count && flags & (INSN_ORDERED | INSN_DEVICE_SCOPE);
+    if (op->polls) {
+        op->insn.exec = exec_polling_access;
+        op->insn.variant = l->decoder->module->vector_width;
+    }
     op->invariant |= invariant;
     if (semantics.order == ORDER_ACQUIRE || semantics.order == ORDER_BOTH)
         emit_fence(l, false);
@@ -238,6 +243,9 @@ static void lower_update(Lowering *l, bool has_result)
     if (!memory.atomic || memory.space == SPACE_CONSTANT ||
         data_count * elements * memory.element_bytes > MAX_ACCESS_BYTES)
         unsupported(l, "this atomic operation is not supported");
+    else
+        memory.counts =
+            strcmp(operation, "add") == 0 || strcmp(operation, "inc") == 0 || strcmp(operation, "dec") == 0;
     emit_ordered_access(l, INSN_ATOMIC, semantics, memory, &values, dst_count, false);
 }
 

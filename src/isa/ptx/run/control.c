@@ -129,6 +129,13 @@ void exec_barrier_result(Exec *x, const Insn *in)
                                           : ayes > 0);
 }
 
+void exec_polling_access(Exec *x, const Insn *in)
+{
+    if (x->warp->active != x->warp->alive)
+        divergence_note_poll(x, in);
+    access_loop(in)->by_width[in->variant](x, in);
+}
+
 void exec_active_mask(Exec *x, const Insn *in) { set_lanes(x, in->dst[0], (uint32_t)x->mask); }
 
 void exec_is_space(Exec *x, const Insn *in)

@@ -25,6 +25,9 @@ void exec_barrier(Exec *x, const Insn *in);
 typedef enum { REDUCE_COUNT, REDUCE_AND, REDUCE_OR } BarrierReduction;
 void exec_barrier_result(Exec *x, const Insn *in);
 
+/* An access by which a loop may wait for another thread. `variant` is its VectorWidth. */
+void exec_polling_access(Exec *x, const Insn *in);
+
 void exec_active_mask(Exec *x, const Insn *in);
 
 /* Whether the generic address src[0] is in the Space `variant`. */

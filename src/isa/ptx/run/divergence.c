@@ -1,5 +1,6 @@
 #include "isa/ptx/run/divergence.h"
 
+#include "exec/transfer.h"
 #include "isa/ptx/run/collective.h"
 
 #include <string.h>
@@ -12,7 +13,8 @@ typedef struct {
 /* A lane belongs to the topmost entry that has it; the entries below are where it will wait for others. */
 typedef struct {
     LaneMask meeting, at_barrier; /* blocked lanes, whose pc is just past what they wait at */
-    LaneMask spin_lanes;
+    uint64_t polled,
+        polled_before; /* hashes of what this trip round a loop and the last one asked of memory */
     uint32_t spin_score;
     uint32_t barrier, barrier_threads, votes_for;
     bool barrier_waits;
@@ -180,6 +182,8 @@ static void resume(Exec *x, bool fair)
 {
     Warp *warp = x->warp;
     Divergence *state = state_of(x);
+    if (!state->meeting && state->count == 1)
+        state->spin_score = 0; /* the warp is whole again */
     if (state->meeting)
         complete_meetings(x);
     if (state->at_barrier == warp->alive)
@@ -211,20 +215,40 @@ void divergence_exit(Exec *x)
         resume(x, false);
 }
 
+void divergence_note_poll(Exec *x, const Insn *in)
+{
+    Divergence *state = state_of(x);
+    if (in->flags & INSN_ATOMIC && !in->dst_count)
+        return;
+    const uint8_t *amounts = operand_lanes(x, in->src[in->memory.counts]);
+    size_t amount_bytes = register_bytes(in->memory.element_bytes);
+    if (in->memory.counts && read_element(amounts + lowest_bit(x->mask) * amount_bytes, amount_bytes, false))
+        state->polled += state->polled_before; /* so this trip is unlike the last */
+    size_t address_bytes = in->memory.wide_address ? 8 : 4;
+    for (unsigned source = 0; source < in->src_count; source++) {
+        size_t width = source ? amount_bytes : address_bytes;
+        const uint8_t *row = operand_lanes(x, in->src[source]);
+        FOR_EACH_LANE(lane, x->mask)
+            state->polled = (state->polled + read_element(row + lane * width, width, false) + lane + 1) *
+                            0x9e3779b97f4a7c15;
+    }
+}
+
+/* Yielding breaks up convergence, so it takes a loop that asks the very same question again and again. Any
+ * other that polls may still be waiting, and yields after a great many trips. */
 void divergence_spin(Exec *x)
 {
-    /* Yielding breaks up convergence, so a loop that lanes keep leaving, as a compare-and-swap loop is, gets
-     * many more trips than one that the same lanes go round. */
-    enum { YIELD_SCORE = 64, SAME_LANES_SCORE = 24 };
+    enum { YIELD_SCORE = 1024, REPEAT_SCORE = 256 };
     Warp *warp = x->warp;
     Divergence *state = state_of(x);
     x->spinning = true;
-    if (warp->active == warp->alive || !ptx_kernel(x)->independent_lanes) {
-        state->spin_score = 0;
+    if (!state->polled)
         return;
-    }
-    state->spin_score += warp->active == state->spin_lanes ? SAME_LANES_SCORE : 1;
-    state->spin_lanes = warp->active;
+    state->spin_score += state->polled == state->polled_before ? REPEAT_SCORE : 1;
+    state->polled_before = state->polled;
+    state->polled = 0;
+    if (warp->active == warp->alive || !ptx_kernel(x)->independent_lanes)
+        state->spin_score = 0;
     if (state->spin_score < YIELD_SCORE)
         return;
     state->spin_score = 0;
@@ -238,6 +262,10 @@ void divergence_barrier(Exec *x, uint32_t id, uint32_t threads, bool wait, LaneM
     x->warp->barrier_pc = x->warp->pc - 1;
     if (x->mask == x->warp->alive || !ptx_kernel(x)->independent_lanes) {
         barrier_arrive(x, id, threads, wait, count_bits(votes_for), count_bits(x->mask));
+        return;
+    }
+    if (state->at_barrier && state->barrier != id) {
+        x->warp->state = WARP_STUCK;
         return;
     }
     state->at_barrier |= x->mask;

@@ -27,6 +27,9 @@ void divergence_resume(Exec *x);
 /* The executing lanes end. */
 void divergence_exit(Exec *x);
 
+/* A divergent warp makes an access by which it may be waiting. */
+void divergence_note_poll(Exec *x, const Insn *in);
+
 /* The current path has gone round a loop that may be waiting for other lanes. */
 void divergence_spin(Exec *x);
 
