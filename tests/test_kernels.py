@@ -8,8 +8,8 @@ import pytest
 
 KERNELS = harness.ROOT / "tests" / "cuda" / "kernels"
 PROGRAMS = sorted(path.stem for path in KERNELS.glob("*.cu"))
-RACE_FREE = [name for name in PROGRAMS if name != "between_blocks"]
-ANY_WARP_SIZE = [name for name in PROGRAMS if name != "warp"]
+RACE_FREE = [name for name in PROGRAMS if name not in ("between_blocks", "progress")]
+ANY_WARP_SIZE = [name for name in PROGRAMS if name not in ("warp", "progress")]
 
 in_both_modes = pytest.mark.parametrize("functional", [True, False], ids=["functional", "timed"])
 
