@@ -10,7 +10,7 @@ export PATH := $(PATH):$(TOOLS)/cuda/bin
 export HEDDLE_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all test-programs demo test bench lint format clean
+.PHONY: all test-programs demo test test-long bench lint format clean
 
 all:
 	@cmake -S . -B "$(BUILD)" --log-level=NOTICE $(CMAKE_FLAGS)
@@ -29,6 +29,9 @@ test:
 	@scripts/setup build cuda test
 	@$(MAKE) test-programs
 	"$(TOOLS)/python/bin/pytest" --numprocesses $(JOBS) $(PYTEST_FLAGS)
+
+test-long:
+	@$(MAKE) test PYTEST_FLAGS="-m long $(PYTEST_FLAGS)"
 
 bench:
 	@scripts/setup build cuda

@@ -7,19 +7,22 @@
     X(FMA, fma)       \
     X(FP64, fp64)     \
     X(SFU, sfu)       \
+    X(TENSOR, tensor) \
     X(BRANCH, branch) \
     X(MEMORY, memory)
 
 /* Class, its name in settings and histograms, its pipeline, its default latency and interval, and what it
  * holds. */
-#define UNIT_CLASSES(X)                                                                \
-    X(INT, int, INT, 4, 2, "integer addition, logic, shifts, comparisons and selects") \
-    X(INT_MUL, int_mul, FMA, 4, 2, "integer multiplication")                           \
-    X(FP32, fp32, FMA, 4, 1, "single-precision arithmetic")                            \
-    X(FP64, fp64, FP64, 8, 2, "double-precision arithmetic")                           \
-    X(SFU, sfu, SFU, 18, 8, "reciprocals, roots, logarithms, sines and bit counts")    \
-    X(CONVERT, convert, SFU, 14, 8, "conversions to and from floating point")          \
-    X(BRANCH, branch, BRANCH, 8, 2, "branches, calls, barriers and exits")             \
+#define UNIT_CLASSES(X)                                                                                 \
+    X(INT, int, INT, 4, 2, "integer addition, logic, shifts, comparisons and selects")                  \
+    X(INT_MUL, int_mul, FMA, 4, 2, "integer multiplication")                                            \
+    X(FP32, fp32, FMA, 4, 1, "single-precision arithmetic")                                             \
+    X(FP16, fp16, FMA, 6, 1, "half-precision and bfloat16 arithmetic, two to a lane")                   \
+    X(FP64, fp64, FP64, 8, 2, "double-precision arithmetic")                                            \
+    X(SFU, sfu, SFU, 18, 8, "reciprocals, roots, logarithms, sines and bit counts")                     \
+    X(CONVERT, convert, SFU, 14, 8, "conversions to and from floating point")                           \
+    X(TENSOR, tensor, TENSOR, 21, 3, "matrix products, in steps of 1,024 half-precision multiply-adds") \
+    X(BRANCH, branch, BRANCH, 8, 2, "branches, calls, barriers and exits")                              \
     X(MEMORY, memory, MEMORY, 2, 2, "loads, stores, atomics, fences and shuffles")
 
 #define AS_PIPE(id, name) PIPE_##id,

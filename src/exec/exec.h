@@ -17,6 +17,15 @@ typedef struct {
     _Alignas(HOST_CACHE_LINE) Address address[MAX_LANES];
 } Access;
 
+/* The texels that the last texture instruction read, for the timing model. */
+typedef struct {
+    unsigned count;
+    unsigned steps; /* filtering steps for each lane: 1 for a point or a bilinear sample, 2 for a trilinear
+                       one, ... */
+    unsigned texel_bytes;
+    Address address[MAX_LANES * 16]; /* modelled; when there are more, the rest are left out */
+} Texels;
+
 struct Exec {
     uint8_t *pools[2]; /* by OperandPool */
     LaneMask mask;     /* the lanes to execute: active, and selected by the guard; never empty */
@@ -31,6 +40,7 @@ struct Exec {
     struct Fault *fault;
     bool spinning; /* set when the warp goes round a loop that may be waiting for another thread */
     Access access;
+    Texels texels;
 };
 
 /* An operand's lanes, aligned to a host cache line. */

@@ -45,6 +45,7 @@ enum {
     INSN_GUARD_NEGATED = 1 << 10,
     INSN_CONVERGENT =
         1 << 11, /* other lanes take part, so it is never removed and keeps its order with its like */
+    INSN_TEXTURE = 1 << 12, /* reads the texels that it leaves in Exec */
     INSN_ACCESS = INSN_LOAD | INSN_STORE | INSN_ATOMIC,
 };
 

@@ -57,6 +57,8 @@ struct Kernel {
     uint32_t local_bytes;      /* of a thread, without its stack */
     bool uses_stack;           /* its need for local memory is not known before it runs */
 
+    bool uses_heap; /* it can call malloc or free */
+
     uint32_t registers;         /* an estimate of a thread's, for when no machine code tells */
     uint32_t max_threads;       /* in a work-group; 0 for no limit of its own */
     uint32_t required_block[3]; /* zeros for any */

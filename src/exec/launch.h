@@ -14,6 +14,7 @@ typedef enum {
     FAULT_INVALID_PC,
     FAULT_STACK_OVERFLOW,
     FAULT_TRAP,
+    FAULT_ASSERT,
 } FaultKind;
 
 /* A kernel's mistake. The message names the kernel, the thread, the address and the line. */
@@ -57,6 +58,7 @@ typedef struct Launch {
     int carveout_percent; /* of shared.size that the program prefers; negative for what full occupancy needs
                            */
     const uint8_t *parameters;
+    struct Heap *heap; /* for a kernel that uses one */
     Address workspace; /* of a cooperative launch, for its barrier over the whole grid */
 
     /* Set by the engine. */

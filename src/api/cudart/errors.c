@@ -37,6 +37,7 @@ cudaError_t error_of_fault(FaultKind fault)
     case FAULT_ILLEGAL_INSTRUCTION: return cudaErrorIllegalInstruction;
     case FAULT_INVALID_PC: return cudaErrorInvalidPc;
     case FAULT_STACK_OVERFLOW: return cudaErrorIllegalAddress; /* a card runs off the end of local memory */
+    case FAULT_ASSERT: return cudaErrorAssert;
     case FAULT_TRAP: return cudaErrorLaunchFailure;
     }
     return cudaErrorUnknown;

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "isa/ptx/decode/routine.h"
+#include "isa/ptx/matrix/opcodes.h"
 #include "isa/ptx/ops/select.h"
+#include "isa/ptx/texture/opcodes.h"
 
 enum { MAX_MODIFIERS = 24, MAX_OP_VALUES = 160 };
 
@@ -118,6 +120,10 @@ Op *emit_access(Lowering *l, uint32_t flags, MemoryOp memory, const Value *value
                 unsigned src_count);
 void emit_local_access(Lowering *l, uint32_t kind, Value base, uint32_t offset, Value data);
 
+/* An .aligned instruction needs the whole warp at it: this makes divergent lanes wait for each other first.
+ */
+void emit_convergence(Lowering *l);
+
 /* Calls. */
 void lower_prologue(Lowering *l);
 void lower_epilogue(Lowering *l);
@@ -125,27 +131,29 @@ void lower_parameter_access(Lowering *l, bool is_load, PtxType type, unsigned el
 
 /* The instructions that are not in ptx_select's table: opcode, what lowers it, and its class in histograms.
  */
-#define LOWERED_OPCODES(X)           \
-    X("ld", load, MEMORY)            \
-    X("ldu", load, MEMORY)           \
-    X("st", store, MEMORY)           \
-    X("atom", atomic, MEMORY)        \
-    X("red", reduction, MEMORY)      \
-    X("membar", fence, MEMORY)       \
-    X("fence", fence, MEMORY)        \
-    X("cvta", convert_address, INT)  \
-    X("isspacep", is_space, INT)     \
-    X("bra", branch, BRANCH)         \
-    X("brx", branch_indexed, BRANCH) \
-    X("call", call, BRANCH)          \
-    X("ret", return, BRANCH)         \
-    X("exit", exit, BRANCH)          \
-    X("trap", trap, BRANCH)          \
-    X("bar", barrier, BRANCH)        \
-    X("barrier", barrier, BRANCH)    \
-    X("shfl", shuffle, MEMORY)       \
-    X("vote", vote, INT)             \
-    X("activemask", active_mask, INT)
+#define LOWERED_OPCODES(X)            \
+    X("ld", load, MEMORY)             \
+    X("ldu", load, MEMORY)            \
+    X("st", store, MEMORY)            \
+    X("atom", atomic, MEMORY)         \
+    X("red", reduction, MEMORY)       \
+    X("membar", fence, MEMORY)        \
+    X("fence", fence, MEMORY)         \
+    X("cvta", convert_address, INT)   \
+    X("isspacep", is_space, INT)      \
+    X("bra", branch, BRANCH)          \
+    X("brx", branch_indexed, BRANCH)  \
+    X("call", call, BRANCH)           \
+    X("ret", return, BRANCH)          \
+    X("exit", exit, BRANCH)           \
+    X("trap", trap, BRANCH)           \
+    X("bar", barrier, BRANCH)         \
+    X("barrier", barrier, BRANCH)     \
+    X("shfl", shuffle, MEMORY)        \
+    X("vote", vote, INT)              \
+    X("activemask", active_mask, INT) \
+    MATRIX_OPCODES(X)                 \
+    TEXTURE_OPCODES(X)
 
 #define AS_LOWERER(opcode, name, unit) void lower_##name(Lowering *l);
 LOWERED_OPCODES(AS_LOWERER)

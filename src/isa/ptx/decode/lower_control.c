@@ -76,6 +76,14 @@ static Op *emit_collective(Lowering *l, uint32_t variant, UnitClass unit, const 
     return op;
 }
 
+void emit_convergence(Lowering *l)
+{
+    Values values = {0};
+    require_32_lanes(l);
+    add_value(l, &values, literal(l, WIDTH_NARROW, UINT32_MAX));
+    emit_collective(l, COLLECTIVE_SYNC, UNIT_NONE, &values, 0);
+}
+
 static void lower_warp_barrier(Lowering *l)
 {
     const PtxOperand *operands = expect_operands(l, 1, 1);

@@ -1,0 +1,17 @@
+/* The heap that kernels' malloc and free use. It outlives launches. Its books are kept apart from device
+ * memory, so a kernel cannot damage them. */
+#pragma once
+
+#include "exec/address_space.h"
+
+typedef struct Heap Heap;
+
+/* NULL if the device has no room. */
+Heap *heap_create(AddressSpace *space, uint64_t bytes);
+void heap_destroy(Heap *heap);
+
+/* 0 when the heap is full. */
+Address heap_allocate(Heap *heap, uint64_t size);
+
+/* False if no block starts at `address`. */
+bool heap_release(Heap *heap, Address address);

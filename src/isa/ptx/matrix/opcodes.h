@@ -1,0 +1,4 @@
+/* The matrix instructions, as rows of LOWERED_OPCODES. */
+#pragma once
+
+#define MATRIX_OPCODES(X)
