@@ -1,4 +1,4 @@
-/* Makes the exported functions from the rows of calls.def and missing_calls.def: one for each version of the
+/* Makes the exported functions from the rows of calls.def: one for each version of the
  * runtime and each form of the name. */
 #include <string.h>
 
@@ -15,10 +15,10 @@
     M(name, version, false, __VA_ARGS__) M(name##_ptds, version, true, __VA_ARGS__)
 
 /* For the types (int, char *), PARAMETERS gives `int a2, char *a1` and ARGUMENTS gives `a2, a1`. */
-#define NINTH(a, b, c, d, e, f, g, h, ninth, ...) ninth
-#define NUMBERED(M, ...)                                                                             \
-    NINTH(__VA_ARGS__ __VA_OPT__(, ) LAST_8, LAST_7, LAST_6, LAST_5, LAST_4, LAST_3, LAST_2, LAST_1, \
-          LAST_0, )                                                                                  \
+#define TENTH(a, b, c, d, e, f, g, h, i, tenth, ...) tenth
+#define NUMBERED(M, ...)                                                                                     \
+    TENTH(__VA_ARGS__ __VA_OPT__(, ) LAST_9, LAST_8, LAST_7, LAST_6, LAST_5, LAST_4, LAST_3, LAST_2, LAST_1, \
+          LAST_0, )                                                                                          \
     (M, __VA_ARGS__)
 #define LAST_0(M, ...)
 #define LAST_1(M, type) M(type, a1)
@@ -29,6 +29,7 @@
 #define LAST_6(M, type, ...) M(type, a6), LAST_5(M, __VA_ARGS__)
 #define LAST_7(M, type, ...) M(type, a7), LAST_6(M, __VA_ARGS__)
 #define LAST_8(M, type, ...) M(type, a8), LAST_7(M, __VA_ARGS__)
+#define LAST_9(M, type, ...) M(type, a9), LAST_8(M, __VA_ARGS__)
 #define AS_PARAMETER(type, name) type name
 #define AS_ARGUMENT(type, name) name
 #define PARAMETERS(...) NUMBERED(AS_PARAMETER, __VA_ARGS__)
@@ -58,7 +59,6 @@
 #define PROBE(name, versions, forms) versions(forms, DEFINE, name, NEEDS_NOTHING, cudaErrorNotSupported, void)
 #define MISSING(name, versions, forms) versions(forms, DEFINE, name, NEEDS_DEVICE, unsupported(#name), void)
 #include "api/cudart/calls.def"
-#include "api/cudart/missing_calls.def"
 #undef CALL
 #undef DIRECT
 #undef PROBE
@@ -75,7 +75,6 @@ static const struct {
 #define CALL(name, versions, forms, ...) MISSING(name, versions, forms)
 #define DIRECT(name, versions, function) MISSING(name, versions, PLAIN)
 #include "api/cudart/calls.def"
-#include "api/cudart/missing_calls.def"
 };
 
 void *entry_point_find(const char *name, int version)

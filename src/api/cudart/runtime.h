@@ -13,9 +13,13 @@ typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, vo
 
 #define CALL(name, versions, forms, needs, function, ...) cudaError_t function(__VA_ARGS__);
 #define DIRECT(name, versions, function)
+#define MISSING(name, versions, forms)
+#define PROBE(name, versions, forms)
 #include "api/cudart/calls.def"
 #undef CALL
 #undef DIRECT
+#undef MISSING
+#undef PROBE
 
 /* Returns the error of a step that failed. */
 #define TRY(step)                         \
