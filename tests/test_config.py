@@ -34,7 +34,8 @@ def assert_refused(result, *phrases):
 def test_gpus_lists_every_file_with_its_bandwidth():
     lines = {line.split()[0]: line for line in heddle("gpus").stdout.splitlines()}
     assert sorted(lines) == PRESETS
-    for name, bandwidth in {"v100": 898, "a100": 2039, "h100": 3352}.items():
+    rated = {"v100": 898, "a100": 2039, "a40": 696, "h100": 3352, "h100-pcie": 2039, "h200": 4814}
+    for name, bandwidth in rated.items():
         assert f" {bandwidth} GB/s" in lines[name]
 
 

@@ -5,6 +5,11 @@ from harness import EXAMPLES, PRESETS, example, run
 
 NAMES = sorted(path.stem for path in EXAMPLES.glob("*.cu"))
 
+# One preset of each generation is enough for the quick tests.
+PRESET_CASES = [
+    pytest.param(gpu, marks=[] if gpu in ("v100", "a100", "h100") else pytest.mark.long) for gpu in PRESETS
+]
+
 
 def passing_run(program, **options):
     result = run(program, **options)
@@ -16,9 +21,9 @@ def counts(result):
     return [(kernel["warp_instructions"], kernel["thread_instructions"]) for kernel in result.kernels]
 
 
+@pytest.mark.parametrize("gpu", PRESET_CASES)
 @pytest.mark.parametrize("name", NAMES)
-def test_both_modes_on_every_preset(name):
-    for gpu in PRESETS:
-        timed = passing_run(example(name), gpu=gpu)
-        functional = passing_run(example(name), gpu=gpu, functional=True)
-        assert counts(timed) == counts(functional) or name == "bfs"  # whose threads race
+def test_both_modes_on_every_preset(name, gpu):
+    timed = passing_run(example(name), gpu=gpu)
+    functional = passing_run(example(name), gpu=gpu, functional=True)
+    assert counts(timed) == counts(functional) or name == "bfs"  # whose threads race

@@ -7,7 +7,13 @@ import pytest
 from probes import simulate, table
 
 # Cycles of a load from the L1, the L2 and DRAM, as measured by gpu-benches (RRZE-HPC/gpu-benches).
-MEASURED_LATENCIES = {"v100": (28, 212, 425), "a100": (33, 206, 551), "h100": (32, 280, 684)}
+MEASURED_LATENCIES = {
+    "v100": (28, 212, 425),
+    "a100": (33, 206, 551),
+    "a40": (33, 250, 547),
+    "h100": (32, 280, 684),
+    "h200": (32, 280, 684),
+}
 
 # Every part of the model at once, with races, on two streams.
 MIXTURE = (
