@@ -11,6 +11,11 @@ typedef struct {
     uint8_t exponent_bits, fraction_bits;
 } FloatFormat;
 
+#define FORMAT_E4M3 ((FloatFormat){4, 3}) /* but for its largest exponent: see narrow_float.h */
+#define FORMAT_E5M2 ((FloatFormat){5, 2})
+#define FORMAT_F16 ((FloatFormat){5, 10})
+#define FORMAT_BF16 ((FloatFormat){8, 7})
+#define FORMAT_TF32 ((FloatFormat){8, 10})
 #define FORMAT_F32 ((FloatFormat){8, 23})
 #define FORMAT_F64 ((FloatFormat){11, 52})
 

@@ -1,13 +1,13 @@
 #include "support/form_check.h"
 
-#include "exec/arith/host_float.h"
+#include "exec/arith/narrow_float.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 /* The first cases pair every two edge values; the rest are drawn. */
-enum { EDGES = 24, ROUNDS = 96 };
+enum { EDGES = 24, ROUNDS = 96, SWEEP_ROUNDS = (1 << 16) / MAX_LANES };
 
 bool has(const FormCase *c, const char *word)
 {
@@ -76,7 +76,7 @@ static uint64_t make_float(FloatFormat format, unsigned edge)
         one - unit, one + unit, one + unit + unit / 4,
         sign | (one + unit / 2), one - (format.fraction_bits + 1) * unit,
         infinity - 1, sign | (infinity - 1), infinity, sign | infinity,
-        infinity | unit / 2 | 0x123, sign | infinity | unit / 4,
+        infinity | unit / 2 | 0x123 % unit, sign | infinity | unit / 4,
     };
     // clang-format on
     if (edge < EDGES)
@@ -89,15 +89,33 @@ static uint64_t make_float(FloatFormat format, unsigned edge)
     case 1: return negative | detail % (3 * unit);
     case 2: return negative | ((bias + binades[detail % COUNT_OF(binades)]) * unit + fraction % 5 - 2) % sign;
     case 3: return negative | (bias - 2 + detail % 8) * unit | (fraction & -(unit / 32));
-    case 4: return negative | (bias - 30 + detail % 96) * unit | fraction;
+    case 4: return negative | (bias - 30 + detail % 96) * unit % sign | fraction;
     default: return negative | (bias - 4 + detail % 12) * unit | fraction;
     }
+}
+
+static FloatFormat half_format(PtxType type)
+{
+    return type == TYPE_F16 || type == TYPE_F16X2 ? FORMAT_F16 : FORMAT_BF16;
+}
+
+/* The top 16 bits are `top`. Any others make a tie for some narrower format, or miss one by a little. */
+static uint64_t swept_value(unsigned bits, uint64_t top)
+{
+    if (bits == 16)
+        return top;
+    uint64_t below = (draw() << 11 & draw()) << (bits - 32), nudge = draw() % 4;
+    return top << (bits - 16) | ((below + (nudge == 1) - (nudge == 2)) & low_bits(bits - 16));
 }
 
 static uint64_t make_value(PtxType type, unsigned edge)
 {
     if (type == TYPE_F32 || type == TYPE_F64)
         return make_float(type == TYPE_F32 ? FORMAT_F32 : FORMAT_F64, edge);
+    if (ptx_types[type].kind == KIND_FLOAT) {
+        uint64_t high = make_float(half_format(type), draw() % (5 * EDGES));
+        return (high << 16 | make_float(half_format(type), edge)) & low_bits(ptx_types[type].bits);
+    }
     unsigned bits = SMALLER(ptx_types[type].bits, 64);
     return (type == TYPE_PRED ? draw() : make_integer(bits, edge)) & low_bits(bits);
 }
@@ -105,6 +123,11 @@ static uint64_t make_value(PtxType type, unsigned edge)
 /* An addend that nearly cancels the product of the first two sources. */
 static uint64_t cancelling_term(const uint64_t *in, PtxType type)
 {
+    if (type != TYPE_F32 && type != TYPE_F64) {
+        FloatFormat format = half_format(type);
+        return f32_to_narrow(-narrow_to_f32(in[0], format) * narrow_to_f32(in[1], format), format) ^
+               draw() % 2;
+    }
     uint64_t bits = type == TYPE_F32 ? f32_bits(-f32_from_bits(in[0]) * f32_from_bits(in[1]))
                                      : f64_bits(-f64_from_bits(in[0]) * f64_from_bits(in[1]));
     return bits ^ draw() % 2;
@@ -211,7 +234,7 @@ uint64_t evaluate_form(const char *mnemonic, unsigned source_count, const uint64
 
 /* Checking */
 
-static void fill_lane(Bench *bench, unsigned lane, unsigned index, uint64_t *in)
+static void fill_lane(Bench *bench, unsigned lane, unsigned index, bool sweep, uint64_t *in)
 {
     for (unsigned row = 0; row < bench->results; row++)
         put(bench, row, lane, draw());
@@ -220,6 +243,8 @@ static void fill_lane(Bench *bench, unsigned lane, unsigned index, uint64_t *in)
         unsigned bits = ptx_types[type].bits;
         bool paired = index < EDGES * EDGES && n < 2;
         in[n] = make_value(type, !paired ? draw() % (5 * EDGES) : n ? index / EDGES : index % EDGES);
+        if (n == 0 && sweep)
+            in[n] = swept_value(bits, index);
         if (n == 2 && ptx_types[type].kind == KIND_FLOAT && draw() % 4 == 0)
             in[n] = cancelling_term(in, type);
         uint64_t above_type = bits == 8 || bits == 16 ? draw() << bits : 0;
@@ -281,7 +306,7 @@ static FormCase describe(const char *mnemonic, const Bench *bench)
     return c;
 }
 
-static void check_form(const char *mnemonic, const char *shape, FormReference reference)
+static void check_form(const char *mnemonic, const char *shape, FormReference reference, bool sweep)
 {
     Bench before, done;
     prepare(&before, mnemonic, shape);
@@ -289,10 +314,10 @@ static void check_form(const char *mnemonic, const char *shape, FormReference re
     assert_int_equal(before.selection.depth == 0, before.selection.unit == UNIT_NONE);
     FormCase common = describe(mnemonic, &before), cases[MAX_LANES];
     VectorWidth last_width = widest();
-    for (unsigned round = 0; round < ROUNDS; round++) {
+    for (unsigned round = 0; round < (sweep ? SWEEP_ROUNDS : ROUNDS); round++) {
         for (unsigned lane = 0; lane < MAX_LANES; lane++) {
             cases[lane] = common;
-            fill_lane(&before, lane, round * MAX_LANES + lane, cases[lane].in);
+            fill_lane(&before, lane, round * MAX_LANES + lane, sweep, cases[lane].in);
         }
         done = before;
         execute(&done, VECTOR_BASELINE, MAX_LANES, UINT64_MAX, 0);
@@ -306,11 +331,11 @@ static void check_form(const char *mnemonic, const char *shape, FormReference re
     }
 }
 
-void check_forms(const char *pattern, const char *shape, FormReference reference)
+static void expand(const char *pattern, const char *shape, FormReference reference, bool sweep)
 {
     const char *open = strchr(pattern, '{');
     if (!open) {
-        check_form(pattern, shape, reference);
+        check_form(pattern, shape, reference, sweep);
         return;
     }
     const char *close = strchr(open, '}');
@@ -318,6 +343,16 @@ void check_forms(const char *pattern, const char *shape, FormReference reference
         char expanded[512];
         snprintf(expanded, sizeof expanded, "%.*s%.*s%s", (int)(open - pattern), pattern,
                  (int)strcspn(choice, ",}"), choice, close + 1);
-        check_forms(expanded, shape, reference);
+        expand(expanded, shape, reference, sweep);
     }
+}
+
+void check_forms(const char *pattern, const char *shape, FormReference reference)
+{
+    expand(pattern, shape, reference, false);
+}
+
+void sweep_forms(const char *pattern, const char *shape, FormReference reference)
+{
+    expand(pattern, shape, reference, true);
 }

@@ -29,6 +29,9 @@ typedef uint64_t (*FormReference)(FormCase *c);
  * allow its destination to be a source. */
 void check_forms(const char *pattern, const char *shape, FormReference reference);
 
+/* The same, while the top 16 bits of the first source take every value. */
+void sweep_forms(const char *pattern, const char *shape, FormReference reference);
+
 bool select_form(const char *mnemonic, const char *shape, PtxSelection *selection, Error *error);
 
 /* The first result of a form whose operands have one element each. */

@@ -1,6 +1,6 @@
 #include "isa/ptx/ops/atomics.h"
 
-#include "isa/ptx/ops/float_rules.h"
+#include "isa/ptx/ops/half_rules.h"
 
 #include <string.h>
 
@@ -14,6 +14,17 @@ ALWAYS_INLINE uint32_t sum_f32(uint64_t old, uint64_t a, bool flush)
 }
 
 ALWAYS_INLINE uint64_t sum_f64(double old, double a) { return f64_result_of_2(old + a, old, a); }
+
+ALWAYS_INLINE float sum_of_halves(float a, float b) { return a + b; }
+
+#define OF_HALVES(operation, format, shift)                                                              \
+    f32_to_narrow(operation(narrow_to_f32(old >> (shift), format), narrow_to_f32(a >> (shift), format)), \
+                  format)
+#define FORMAT_ATOMICS(name, operation, format)   \
+    ATOMIC(name, OF_HALVES(operation, format, 0)) \
+    ATOMIC(name##x2, OF_HALVES(operation, format, 0) | OF_HALVES(operation, format, 16) << 16)
+#define HALF_ATOMICS(name, operation) \
+    FORMAT_ATOMICS(name##_f16, operation, FORMAT_F16) FORMAT_ATOMICS(name##_bf16, operation, FORMAT_BF16)
 
 // clang-format off
 ATOMIC(and_bits, old & a)
@@ -34,9 +45,15 @@ ATOMIC(min_s64, (int64_t)old < (int64_t)a ? old : a)
 ATOMIC(max_unsigned, LARGER(old, a))
 ATOMIC(max_s32, (int32_t)old > (int32_t)a ? old : a)
 ATOMIC(max_s64, (int64_t)old > (int64_t)a ? old : a)
+HALF_ATOMICS(add, sum_of_halves)
+HALF_ATOMICS(min, f32_minimum)
+HALF_ATOMICS(max, f32_maximum)
 
 #define TYPES(first, second) (1ull << TYPE_##first | 1ull << TYPE_##second)
 #define TYPE(only) TYPES(only, only)
+#define HALF_ROWS(name)                                                     \
+    {#name, TYPE(F16), name##_f16}, {#name, TYPE(F16X2), name##_f16x2},     \
+    {#name, TYPE(BF16), name##_bf16}, {#name, TYPE(BF16X2), name##_bf16x2}
 
 static const struct {
     const char *operation;
@@ -61,6 +78,9 @@ static const struct {
     {"max", TYPES(U32, U64), max_unsigned},
     {"max", TYPE(S32), max_s32},
     {"max", TYPE(S64), max_s64},
+    HALF_ROWS(add),
+    HALF_ROWS(min),
+    HALF_ROWS(max),
 };
 // clang-format on
 

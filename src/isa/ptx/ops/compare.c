@@ -1,5 +1,5 @@
 /* Comparisons and tests. */
-#include "exec/arith/host_float.h"
+#include "isa/ptx/ops/half_rules.h"
 #include "isa/ptx/ops/lane.h"
 
 BINARY_LOOP(equal_32, uint32_t, uint32_t, uint32_t, a == b);
@@ -40,17 +40,36 @@ BINARY_LOOP(compare_f32_ftz, uint32_t, float, float,
             holds(relation_f32(f32_flush(a), f32_flush(b)), variant));
 BINARY_LOOP(compare_f64, uint32_t, double, double, holds(relation_f64(a, b), variant));
 
-static bool compare(const Lane *lane)
+ALWAYS_INLINE uint32_t halves_compare(uint32_t a, uint32_t b, FloatFormat format, uint32_t variant)
+{
+    return holds(relation_f32(half_source(a, format, variant), half_source(b, format, variant)), variant);
+}
+
+/* A half of the result is `truth` where the comparison holds. */
+ALWAYS_INLINE uint32_t pairs_compare(uint32_t a, uint32_t b, FloatFormat format, uint32_t truth,
+                                     uint32_t variant)
+{
+    return (halves_compare(a, b, format, variant) | halves_compare(a >> 16, b >> 16, format, variant) << 16) *
+           truth;
+}
+
+BINARY_LOOP(compare_f16, uint32_t, uint32_t, uint32_t, halves_compare(a, b, FORMAT_F16, variant));
+BINARY_LOOP(compare_bf16, uint32_t, uint32_t, uint32_t, halves_compare(a, b, FORMAT_BF16, variant));
+BINARY_LOOP(set_f16x2, uint32_t, uint32_t, uint32_t,
+            pairs_compare(a, b, FORMAT_F16, f32_to_narrow(1, FORMAT_F16), variant));
+BINARY_LOOP(set_mask_f16x2, uint32_t, uint32_t, uint32_t,
+            pairs_compare(a, b, FORMAT_F16, UINT16_MAX, variant));
+
+/* `shift` is 16 for the high halves of pairs. */
+static bool compare(const Lane *lane, unsigned shift)
 {
     Modifiers with = lane->with;
-    Int128 a = source_as(lane, 0, with.source_type), b = source_as(lane, 1, with.source_type);
-    if (with.source_type == TYPE_F64)
-        return holds(relation_f64(f64_from_bits(a), f64_from_bits(b)), with.variant);
-    if (with.source_type == TYPE_F32)
-        return holds(
-            relation_f32(f32_flush_if(f32_from_bits(a), with.ftz), f32_flush_if(f32_from_bits(b), with.ftz)),
-            with.variant);
-    return holds(INTEGER_RELATION(a, b), with.variant);
+    PtxType type = with.source_type;
+    Int128 a = source_as(lane, 0, type) >> shift, b = source_as(lane, 1, type) >> shift;
+    return holds(type_is_float(type)
+                     ? relation_f64(float_value(a, type, with.ftz), float_value(b, type, with.ftz))
+                     : INTEGER_RELATION(a, b),
+                 with.variant);
 }
 
 static bool combine(const Lane *lane, bool outcome)
@@ -60,19 +79,24 @@ static bool combine(const Lane *lane, bool outcome)
                                      : apply_boolean(operation, outcome, source_as(lane, 2, TYPE_PRED));
 }
 
-LANE_BY_LANE(setp_any) { set_destination(lane, 0, TYPE_PRED, combine(lane, compare(lane))); }
+LANE_BY_LANE(setp_any) { set_destination(lane, 0, TYPE_PRED, combine(lane, compare(lane, 0))); }
 
 LANE_BY_LANE(setp_pair)
 {
-    bool outcome = compare(lane), p = combine(lane, outcome), q = combine(lane, !outcome);
+    bool outcome = compare(lane, 0), p = combine(lane, outcome);
+    bool q = combine(lane, type_is_pair(lane->with.type) ? compare(lane, 16) : !outcome);
     set_destination(lane, 0, TYPE_PRED, p);
     set_destination(lane, 1, TYPE_PRED, q);
 }
 
 LANE_BY_LANE(set_any)
 {
-    uint32_t truth = lane->with.type == TYPE_F32 ? F32_ONE : UINT32_MAX;
-    set_result(lane, combine(lane, compare(lane)) ? truth : 0);
+    PtxType type = lane->with.type;
+    uint32_t truth = type_is_float(type) ? float_bits(1, type) : UINT32_MAX;
+    uint32_t result = combine(lane, compare(lane, 0)) ? truth : 0;
+    if (type_is_pair(lane->with.source_type))
+        result = (result & UINT16_MAX) | (combine(lane, compare(lane, 16)) ? truth << 16 : 0);
+    set_result(lane, result);
 }
 
 /* PTX counts zero as normal. */
@@ -107,8 +131,15 @@ UNARY_LOOP(testp_f64, uint32_t, double, holds(CLASS_OF(fabs(a), DBL_MIN), varian
     {"setp" comparison types, "pred|pred, T, T", &setp_pair, {unit, n, n}},                                \
     {"setp" comparison ".and|or|xor" types, "pred, T, T, pred", &setp_any, {unit, n, n}},                  \
     {"setp" comparison ".and|or|xor" types, "pred|pred, T, T, pred", &setp_pair, {unit, n, n}},            \
-    {"set" comparison ".u32|s32|f32" types, "T, S, S", &set_any, {unit, n + 1, n + 1}},                    \
-    {"set" comparison ".and|or|xor.u32|s32|f32" types, "T, S, S, pred", &set_any, {unit, n + 1, n + 1}},
+    {"set" comparison ".u32|s32|f32|f16|bf16" types, "T, S, S", &set_any, {unit, n + 1, n + 1}},                    \
+    {"set" comparison ".and|or|xor.u32|s32|f32|f16|bf16" types, "T, S, S, pred", &set_any, {unit, n + 1, n + 1}},
+
+/* Halves and pairs: what setp writes and with which loop, and the types that set can write. */
+#define HALF_FORMS(type, predicates, setp, results)                                                  \
+    {"setp" FLOAT_COMPARISON type, predicates ", T, T", &(setp), {UNIT_FP16, 1, 1}},                   \
+    {"setp" FLOAT_COMPARISON ".and|or|xor" type, predicates ", T, T, pred", &(setp), {UNIT_FP16, 1, 1}}, \
+    {"set" FLOAT_COMPARISON results type, "T, S, S", &set_any, {UNIT_FP16, 1, 1}},                   \
+    {"set" FLOAT_COMPARISON ".and|or|xor" results type, "T, S, S, pred", &set_any, {UNIT_FP16, 1, 1}}
 
 const Form ptx_compare_forms[] = {
     {"setp.eq.s32|u32|b32", "pred, T, T", &equal_32, {UNIT_INT, 1, 1}},
@@ -131,6 +162,15 @@ const Form ptx_compare_forms[] = {
     {"setp" UNSIGNED_COMPARISON ".u16", "pred, T, T", &compare_16, {UNIT_INT, 3, 2}, {UNIT_INT, 2, 2}},
     {"setp" BIT_COMPARISON ".b16", "pred, T, T", &compare_16, {UNIT_INT, 3, 2}, {UNIT_INT, 2, 2}},
     COMPARABLE(AS_GENERAL_FORMS)
+
+    {"setp" FLOAT_COMPARISON "{.ftz}.f16", "pred, T, T", &compare_f16, {UNIT_FP16, 1, 1}},
+    {"setp" FLOAT_COMPARISON ".bf16", "pred, T, T", &compare_bf16, {UNIT_FP16, 1, 1}},
+    {"set" FLOAT_COMPARISON "{.ftz}.f16x2.f16x2", "T, S, S", &set_f16x2, {UNIT_FP16, 1, 1}},
+    {"set" FLOAT_COMPARISON "{.ftz}" INT_32 ".f16x2", "T, S, S", &set_mask_f16x2, {UNIT_FP16, 1, 1}},
+    HALF_FORMS("{.ftz}.f16", "pred", setp_any, ".u16|s16|u32|s32|f16|bf16"),
+    HALF_FORMS(".bf16", "pred", setp_any, ".u16|s16|u32|s32|bf16"),
+    HALF_FORMS("{.ftz}.f16x2", "pred|pred", setp_pair, ".u32|s32|f16x2"),
+    HALF_FORMS(".bf16x2", "pred|pred", setp_pair, ".u32|s32|bf16x2"),
 
     {"testp" TEST ".f32", "pred, T", &testp_f32, {UNIT_INT, 2, 2}},
     {"testp" TEST ".f64", "pred, T", &testp_f64, {UNIT_INT, 3, 2}},

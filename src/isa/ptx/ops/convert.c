@@ -1,5 +1,5 @@
 /* cvt. A result of under 32 bits is extended to 32, as its type says. */
-#include "isa/ptx/ops/float_rules.h"
+#include "isa/ptx/ops/half_rules.h"
 #include "isa/ptx/ops/lane.h"
 
 /* Integer to integer */
@@ -64,7 +64,7 @@ UNARY_LOOP(u64_to_f64, uint64_t, uint64_t, f64_bits((double)a));
 ALWAYS_INLINE uint64_t widen_float(float a) { return isnan(a) ? widen_nan(f32_bits(a)) : f64_bits(a); }
 ALWAYS_INLINE uint32_t narrow_float(double a)
 {
-    return select_bits(all_ones_if(isnan((float)a)), narrow_nan(f64_bits(a)), f32_bits((float)a));
+    return select_bits(all_ones_if(isnan((float)a)), narrow_nan(f64_bits(a), FORMAT_F32), f32_bits((float)a));
 }
 
 /* In machine code the flush is a multiplication, and treats a NaN as that does. */
@@ -80,24 +80,22 @@ UNARY_LOOP(saturate_f32, uint32_t, float, f32_bits(f32_saturate(flushed(a, varia
 
 static uint64_t saturate_if_asked(uint64_t bits, Modifiers with)
 {
-    if (!with.sat)
-        return bits;
-    return with.type == TYPE_F64 ? f64_bits(f64_saturate(f64_from_bits(bits)))
-                                 : f32_bits(f32_saturate(f32_from_bits(bits)));
+    return with.sat ? float_bits(f64_saturate(float_value(bits, with.type, false)), with.type) : bits;
 }
 
 LANE_BY_LANE(to_float)
 {
     Modifiers with = lane->with;
     Int128 a = source_as(lane, 0, with.source_type);
-    SoftFloat exact =
-        ptx_types[with.source_type].kind == KIND_FLOAT
-            ? soft_unpack(a, type_format(with.source_type), with.ftz && with.source_type == TYPE_F32)
-            : soft_from_integer(a);
+    SoftFloat exact = type_is_float(with.source_type) ? soft_unpack(a, type_format(with.source_type),
+                                                                    with.ftz && with.source_type == TYPE_F32)
+                                                      : soft_from_integer(a);
     uint64_t bits =
         soft_round(exact, type_format(with.type), with.rounding, with.ftz && with.type == TYPE_F32);
-    if (exact.kind == SOFT_NAN && with.source_type == TYPE_F64 && with.type == TYPE_F32)
-        bits = narrow_nan(a);
+    if (exact.kind == SOFT_NAN && with.source_type == TYPE_F64 && with.type != TYPE_F64)
+        bits = narrow_nan(a, type_format(with.type));
+    if (exact.kind == SOFT_NAN && type_bits(with.source_type) == 16 && with.type == TYPE_F64)
+        bits = widen_nan(f32_bits(narrow_to_f32(a, type_format(with.source_type))));
     set_result(lane, saturate_if_asked(bits, with));
 }
 
@@ -129,16 +127,15 @@ UNARY_LOOP(trunc_f64_to_s64, uint64_t, double, f64_to_s64(a));
 static double whole_source(const Lane *lane)
 {
     Modifiers with = lane->with;
-    uint64_t bits = source_as(lane, 0, with.source_type);
-    double a =
-        with.source_type == TYPE_F64 ? f64_from_bits(bits) : f32_flush_if(f32_from_bits(bits), with.ftz);
+    double a = float_value(source_as(lane, 0, with.source_type), with.source_type, with.ftz);
     return f64_round_to_integer(a, with.rounding);
 }
 
-LANE_BY_LANE(to_zero_or_one)
+LANE_BY_LANE(to_whole_number)
 {
-    double whole = f64_saturate(whole_source(lane));
-    set_result(lane, lane->with.type == TYPE_F64 ? f64_bits(whole) : f32_bits((float)whole));
+    double whole = lane->with.sat ? f64_saturate(whole_source(lane)) : whole_source(lane);
+    PtxType type = lane->with.type;
+    set_result(lane, isnan(whole) ? low_bits(type_bits(type) - 1) : float_bits(whole, type));
 }
 
 LANE_BY_LANE(to_integer)
@@ -220,8 +217,24 @@ const Form ptx_convert_forms[] = {
     {"cvt.sat.f64.f64", "T, S", &to_float, {UNIT_INT, 12, 7}},
     {"cvt" IRND "{.ftz}{.sat}" INTEGER ".f32", "T, S", &to_integer, {UNIT_CONVERT, 1, 1}},
     {"cvt" IRND "{.sat}" INTEGER ".f64", "T, S", &to_integer, {UNIT_CONVERT, 1, 1}},
-    {"cvt" IRND "{.ftz}.sat.f32.f32", "T, S", &to_zero_or_one, {UNIT_CONVERT, 1, 1}},
-    {"cvt" IRND ".sat.f64.f64", "T, S", &to_zero_or_one, {UNIT_INT, 13, 11}},
+    {"cvt" IRND "{.ftz}.sat.f32.f32", "T, S", &to_whole_number, {UNIT_CONVERT, 1, 1}},
+    {"cvt" IRND ".sat.f64.f64", "T, S", &to_whole_number, {UNIT_INT, 13, 11}},
+
+    {"cvt" RND "{.sat}.f16" INTEGER "|f64", "T, S", &to_float, {UNIT_CONVERT, 1, 1}},
+    {"cvt" RND "{.ftz}{.sat}.f16.f32", "T, S", &to_float, {UNIT_CONVERT, 1, 1}},
+    {"cvt" RND ".bf16" INTEGER "|f64", "T, S", &to_float, {UNIT_CONVERT, 1, 1}},
+    {"cvt" RND "{.ftz}.bf16.f32", "T, S", &to_float, {UNIT_CONVERT, 1, 1}},
+    {"cvt{" RND "}.bf16.f16", "T, S", &to_float, {UNIT_CONVERT, 1, 1}},
+    {"cvt{" RND "}.f16.bf16", "T, S", &to_float, {UNIT_CONVERT, 1, 1}},
+    {"cvt{.ftz}.sat.f32.f16", "T, S", &to_float, {UNIT_FP16, 2, 2}},
+    {"cvt{" RND "}.ftz.f32.bf16", "T, S", &to_float, {UNIT_CONVERT, 1, 1}},
+    {"cvt{.sat}.f64.f16", "T, S", &to_float, {UNIT_CONVERT, 1, 1}},
+    {"cvt.f64.bf16", "T, S", &to_float, {UNIT_CONVERT, 1, 1}},
+    {"cvt{.sat}.f16.f16", "T, S", &to_float, {UNIT_FP16, 1, 1}},
+    {"cvt.bf16.bf16", "T, S", &to_float, {UNIT_FP16, 1, 1}},
+    {"cvt" IRND "{.sat}" INTEGER ".f16|bf16", "T, S", &to_integer, {UNIT_CONVERT, 1, 1}},
+    {"cvt" IRND "{.sat}.f16.f16", "T, S", &to_whole_number, {UNIT_CONVERT, 1, 1}},
+    {"cvt" IRND ".bf16.bf16", "T, S", &to_whole_number, {UNIT_CONVERT, 1, 1}},
 
     {"cvt.pack.sat" INT_16 ".s32", "u32, s32, s32", &pack_halves, {UNIT_INT, 1, 1}},
     {"cvt.pack.sat.u8|s8.s32.b32", "u32, s32, s32, b32", &pack_bytes, {UNIT_INT, 1, 1}},

@@ -32,7 +32,9 @@ ALWAYS_INLINE uint64_t widen_nan(uint32_t nan)
     return (uint64_t)(nan & F32_SIGN) << 32 | F64_EXPONENT | F64_QUIET | (uint64_t)nan << 29;
 }
 
-ALWAYS_INLINE uint32_t narrow_nan(uint64_t nan)
+ALWAYS_INLINE uint32_t narrow_nan(uint64_t nan, FloatFormat format)
 {
-    return ((uint32_t)(nan >> 32) & F32_SIGN) | ((uint32_t)((nan | F64_QUIET) >> 29) & ~F32_SIGN);
+    unsigned sign_bit = format.exponent_bits + format.fraction_bits;
+    uint32_t size = (uint32_t)((nan | F64_QUIET) >> (52 - format.fraction_bits)) & low_bits_32(sign_bit);
+    return (uint32_t)(nan >> 63) << sign_bit | size;
 }

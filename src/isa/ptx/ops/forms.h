@@ -31,7 +31,7 @@ typedef struct {
 /* Each ends with an empty row. */
 extern const Form ptx_move_forms[], ptx_integer_forms[], ptx_carry_forms[], ptx_logic_forms[],
     ptx_bit_field_forms[], ptx_compare_forms[], ptx_float_forms[], ptx_approximate_forms[],
-    ptx_convert_forms[];
+    ptx_convert_forms[], ptx_convert_narrow_forms[], ptx_half_forms[];
 
 /* A row leaves out the fields that it does not need. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -58,17 +58,18 @@ typedef enum { BOOLEAN_NONE, BOOLEAN_AND, BOOLEAN_OR, BOOLEAN_XOR } Boolean;
 
 /* What a loop that serves several forms needs to know, and the bits that each field takes in the variant.
  * They are not C's bit fields, because gcc cannot vectorise a loop that reads one. */
-#define MODIFIER_FIELDS(X)   \
-    X(mode, unsigned, 4)     \
-    X(rounding, Rounding, 3) \
-    X(boolean, Boolean, 2)   \
-    X(ftz, unsigned, 1)      \
-    X(sat, unsigned, 1)      \
-    X(relu, unsigned, 1)     \
-    X(nan, unsigned, 1)      \
-    X(xorsign, unsigned, 1)  \
-    X(abs, unsigned, 1)      \
-    X(type, PtxType, 6)      \
+#define MODIFIER_FIELDS(X)    \
+    X(mode, unsigned, 4)      \
+    X(rounding, Rounding, 3)  \
+    X(boolean, Boolean, 2)    \
+    X(ftz, unsigned, 1)       \
+    X(sat, unsigned, 1)       \
+    X(satfinite, unsigned, 1) \
+    X(relu, unsigned, 1)      \
+    X(nan, unsigned, 1)       \
+    X(xorsign, unsigned, 1)   \
+    X(abs, unsigned, 1)       \
+    X(type, PtxType, 6)       \
     X(source_type, PtxType, 6)
 
 #define AS_BIT_RANGE(name, Type, bits) \
@@ -91,7 +92,22 @@ ALWAYS_INLINE Modifiers modifiers(uint32_t variant)
 
 ALWAYS_INLINE unsigned type_bits(PtxType type) { return ptx_types[type].bits; }
 ALWAYS_INLINE bool type_is_signed(PtxType type) { return ptx_types[type].kind == KIND_SIGNED; }
-ALWAYS_INLINE FloatFormat type_format(PtxType type) { return type == TYPE_F64 ? FORMAT_F64 : FORMAT_F32; }
+ALWAYS_INLINE bool type_is_float(PtxType type) { return ptx_types[type].kind == KIND_FLOAT; }
+ALWAYS_INLINE bool type_is_pair(PtxType type) { return type == TYPE_F16X2 || type == TYPE_BF16X2; }
+
+/* Of a pair, the format of each half. */
+ALWAYS_INLINE FloatFormat type_format(PtxType type)
+{
+    switch (type) {
+    case TYPE_F16:
+    case TYPE_F16X2: return FORMAT_F16;
+    case TYPE_BF16:
+    case TYPE_BF16X2: return FORMAT_BF16;
+    case TYPE_TF32: return FORMAT_TF32;
+    case TYPE_F64: return FORMAT_F64;
+    default: return FORMAT_F32;
+    }
+}
 
 /* Replaces the arbitrary bits above a narrow type. A test of the type here would stop loops vectorising. */
 ALWAYS_INLINE uint32_t extend_type(uint32_t a, PtxType type)

@@ -4,8 +4,9 @@
 #include <string.h>
 
 static const Form *const families[] = {
-    ptx_move_forms,    ptx_integer_forms,   ptx_float_forms,       ptx_logic_forms, ptx_compare_forms,
-    ptx_convert_forms, ptx_bit_field_forms, ptx_approximate_forms, ptx_carry_forms,
+    ptx_move_forms,        ptx_integer_forms,        ptx_float_forms,   ptx_logic_forms,
+    ptx_compare_forms,     ptx_convert_narrow_forms, ptx_convert_forms, ptx_bit_field_forms,
+    ptx_approximate_forms, ptx_carry_forms,          ptx_half_forms,
 };
 
 /* A packed type gives the type of its halves. A modifier that is not here only chooses between rows, or names
@@ -18,6 +19,7 @@ static const struct {
     {"hi", VARIANT_WITH(mode, HALF_HIGH)},
     {"ftz", VARIANT_WITH(ftz, 1)},
     {"sat", VARIANT_WITH(sat, 1)},
+    {"satfinite", VARIANT_WITH(satfinite, 1)},
     {"relu", VARIANT_WITH(relu, 1)},
     {"NaN", VARIANT_WITH(nan, 1)},
     {"xorsign", VARIANT_WITH(xorsign, 1)},
@@ -112,6 +114,13 @@ static uint32_t meaning_of(Word modifier)
     return 0;
 }
 
+/* No register has the type of a pair of 8-bit floats: it goes in a b16. */
+static PtxType type_named(Word name)
+{
+    bool is_byte_pair = starts_with("e4m3x2", name) || starts_with("e5m2x2", name);
+    return is_byte_pair ? TYPE_B16 : ptx_type_named(name.text, name.length);
+}
+
 /* False if it has suffixes of a number or a spelling that no row has. */
 static bool split_mnemonic(const char *text, Mnemonic *mnemonic)
 {
@@ -119,7 +128,7 @@ static bool split_mnemonic(const char *text, Mnemonic *mnemonic)
     PtxType types[MAX_SUFFIXES] = {TYPE_NONE};
     for (text += mnemonic->opcode.length; *text == '.' && mnemonic->suffix_count < MAX_SUFFIXES;) {
         Word suffix = word_at(text + 1);
-        PtxType type = ptx_type_named(suffix.text, suffix.length);
+        PtxType type = type_named(suffix);
         if (type == TYPE_NONE) {
             mnemonic->variant |= meaning_of(suffix);
         } else {
