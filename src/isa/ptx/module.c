@@ -3,6 +3,7 @@
 
 #include "exec/access.h"
 #include "isa/ptx/run/ptx_kernel.h"
+#include "isa/ptx/texture/references.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -69,6 +70,8 @@ static bool lives_in_device_memory(const PtxVariable *variable)
 static bool place_variable(PtxModule *module, PtxVariable *variable, Error *error)
 {
     enum { ALLOCATION_ALIGNMENT = 512 };
+    if (is_reference(variable))
+        variable->size = sizeof(StoredDescriptor);
     uint64_t slack = variable->align > ALLOCATION_ALIGNMENT ? variable->align : 0;
     Address base = address_space_allocate(module->memory, max_u64(variable->size, 1) + slack, REGION_MODULE,
                                           variable->space == PTX_CONST ? REGION_HOLDS_CONSTANTS : 0);
@@ -82,6 +85,8 @@ static bool place_variable(PtxModule *module, PtxVariable *variable, Error *erro
 
 static bool initialize_variable(const PtxVariable *variable, Error *error)
 {
+    if (is_reference(variable))
+        return reference_initialize(variable, error);
     uint8_t *memory = host_pointer(variable->address);
     if (variable->initial_size)
         memcpy(memory, variable->initial, variable->initial_size);

@@ -142,8 +142,9 @@ Value variable_address(Lowering *l, PtxVariable *variable, uint64_t offset, Widt
     }
     if (variable->address & (IN_FRAME | IN_MEMORY))
         return literal(l, width, variable_place(variable) + offset);
-    if (ptx_types[variable->type].kind == KIND_OPAQUE)
-        unsupported(l, "%s is a .%s, which is not supported", variable->name, ptx_types[variable->type].name);
+    if (ptx_types[variable->type].kind == KIND_OPAQUE && offset)
+        unsupported(l, "%s is an array of .%s, which is not supported", variable->name,
+                    ptx_types[variable->type].name);
     else if (!variable->address || is_in_registers(variable))
         invalid(l, "%s is not defined in memory", variable->name);
     else if (width != WIDTH_WIDE)
