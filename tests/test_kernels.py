@@ -90,6 +90,11 @@ def test_every_scheduler_makes_progress(name, scheduler):
     passing_run(build(name), settings={"core.scheduler": scheduler})
 
 
+@in_both_modes
+def test_finite_loops_that_poll_reconverge(functional):
+    assert harness.run(build("progress"), "converged", functional=functional).stdout == "PASS\n"
+
+
 @pytest.mark.parametrize("name", ["barriers", "calls", "control_flow", "warp"])
 def test_reconvergence_stack_gives_the_same_results(name):
     passing_run(build(name), settings={"core.divergence": "stack"})

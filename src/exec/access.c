@@ -3,61 +3,8 @@
  * goes lane by lane. */
 #include "exec/access.h"
 
+#include "exec/locate.h"
 #include "exec/store_log.h"
-#include "exec/warp.h"
-
-#include <inttypes.h>
-
-static const char *const space_names[] = {"global", "shared", "local", "constant", "parameter"};
-
-/* Local memory is interleaved by word, so a warp's accesses to one variable are a row, and an unused stack is
- * never touched. */
-static uint8_t *local_byte(const Exec *x, unsigned lane, Address address)
-{
-    return (uint8_t *)x->warp + x->launch->local_offset + (address / 4 * x->lanes + lane) * 4 + address % 4;
-}
-
-static uint64_t space_bytes(const Exec *x, Space space)
-{
-    return space == SPACE_SHARED  ? x->launch->shared_bytes
-           : space == SPACE_LOCAL ? x->launch->local_bytes
-                                  : x->launch->kernel->parameter_bytes;
-}
-
-static bool refuse(Exec *x, const Insn *in, unsigned lane, Space space, Address address, FaultKind kind,
-                   const char *why)
-{
-    const char *action = in->flags & INSN_LOAD ? "load" : in->flags & INSN_STORE ? "store" : "atomic";
-    const char *title = kind == FAULT_MISALIGNED_ADDRESS ? "misaligned address"
-                        : kind == FAULT_STACK_OVERFLOW   ? "stack overflow"
-                                                         : "illegal address";
-    warp_fault(x, kind, lane, "%s: %u-byte %s %s at 0x%" PRIx64 ", %s", title, access_bytes(in),
-               space_names[space], action, address, why);
-    return false;
-}
-
-static bool check_lane(Exec *x, const Insn *in, unsigned lane, Space space, Address address,
-                       const Region *region)
-{
-    unsigned size = access_bytes(in);
-    if (!space_has_window(space)) {
-        if (!region || region->reach - (address - region->base) < size)
-            return refuse(x, in, lane, space, address, FAULT_ILLEGAL_ADDRESS, "which is in no allocation");
-    } else if (address + size > space_bytes(x, space)) {
-        if (space == SPACE_LOCAL && x->launch->kernel->uses_stack && address < 2 * (Address)MAX_LOCAL_BYTES)
-            return refuse(x, in, lane, space, address, FAULT_STACK_OVERFLOW, "beyond the thread's stack");
-        char why[64];
-        snprintf(why, sizeof why, "beyond the %" PRIu64 " bytes that there are", space_bytes(x, space));
-        return refuse(x, in, lane, space, address, FAULT_ILLEGAL_ADDRESS, why);
-    }
-    if (address & (size - 1))
-        return refuse(x, in, lane, space, address, FAULT_MISALIGNED_ADDRESS,
-                      "which is not a multiple of its size");
-    if ((space == SPACE_PARAMETER && !(in->flags & INSN_LOAD)) ||
-        (space == SPACE_LOCAL && in->flags & INSN_ATOMIC))
-        return refuse(x, in, lane, space, address, FAULT_ADDRESS_SPACE, "which that space does not allow");
-    return true;
-}
 
 static void access_local_lane(Exec *x, const Insn *in, unsigned lane, Address address)
 {
@@ -74,14 +21,6 @@ static void access_local_lane(Exec *x, const Insn *in, unsigned lane, Address ad
     }
 }
 
-/* Where address 0 of a space other than local memory is on the host. */
-ALWAYS_INLINE uintptr_t host_origin(const Exec *x, Space space)
-{
-    return space == SPACE_SHARED      ? (uintptr_t)x->group->shared
-           : space == SPACE_PARAMETER ? (uintptr_t)x->launch->parameters
-                                      : 0;
-}
-
 static void access_checked_lane(Exec *x, const Insn *in, unsigned lane, Space space, Address address)
 {
     if (space == SPACE_LOCAL) {
@@ -89,7 +28,7 @@ static void access_checked_lane(Exec *x, const Insn *in, unsigned lane, Space sp
     } else if (space == SPACE_GLOBAL && x->log) {
         x->access.deferred |= store_log_access(x->log, x, in, lane, address);
     } else {
-        _Alignas(8) uint8_t provided[MAX_ACCESS_BYTES];
+        _Alignas(8) uint8_t provided[MAX_ACCESS_BYTES] = {0};
         lane_provide(x, in, lane, provided);
         lane_perform(in, x->pools[POOL_REGISTERS], lane, host_pointer(host_origin(x, space) + address),
                      provided);
@@ -102,20 +41,13 @@ static void access_by_lane(Exec *x, const Insn *in, Space named)
     Access *access = &x->access;
     access->contiguous = false;
     access->spread = UINT64_MAX;
-    const Region *region = NULL;
+    Location at = {0};
     FOR_EACH_LANE(lane, x->mask) {
-        Address address = access->address[lane];
-        Space space = named == SPACE_GENERIC ? space_of_generic(address) : named;
-        if (space_has_window(space))
-            address %= WINDOW_BYTES;
-        else if (!region || address - region->base >= region->reach)
-            region = address_space_find(x->launch->memory, address);
-        if (!check_lane(x, in, lane, space, address, region))
+        if (!locate(x, lane, named, access->address[lane], access->bytes, in->flags & INSN_ACCESS, &at))
             return;
-        access_checked_lane(x, in, lane, space, address);
-        access->lanes[space] |= bit(lane);
-        access->address[lane] =
-            space_has_window(space) ? address : address - region->base + region->model_base;
+        access_checked_lane(x, in, lane, at.space, at.address);
+        access->lanes[at.space] |= bit(lane);
+        access->address[lane] = modelled_address(&at);
     }
 }
 

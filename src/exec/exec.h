@@ -31,7 +31,7 @@ struct Exec {
     LaneMask mask;     /* the lanes to execute: active, and selected by the guard; never empty */
     unsigned lanes;    /* in a warp: 16, 32 or 64 */
     unsigned core;
-    Cycle now;
+    Cycle now, sleep;
     struct Warp *warp;
     struct Group *group;
     const struct Launch *launch;

@@ -65,12 +65,16 @@ Address heap_allocate(Heap *heap, uint64_t size)
     return heap->base + (Address)start * GRAIN_BYTES;
 }
 
-bool heap_release(Heap *heap, Address address)
+bool heap_holds(const Heap *heap, Address address)
 {
     uint64_t grain = (address - heap->base) / GRAIN_BYTES;
-    if (address % GRAIN_BYTES || grain >= heap->grains || !heap->lengths[grain])
-        return false;
-    heap->lengths[grain] = 0;
+    return address % GRAIN_BYTES == 0 && grain < heap->grains && heap->lengths[grain];
+}
+
+void heap_release(Heap *heap, Address address)
+{
+    if (!heap_holds(heap, address))
+        return;
+    heap->lengths[(address - heap->base) / GRAIN_BYTES] = 0;
     heap->failed_length = 0;
-    return true;
 }

@@ -13,5 +13,6 @@ void heap_destroy(Heap *heap);
 /* 0 when the heap is full. */
 Address heap_allocate(Heap *heap, uint64_t size);
 
-/* False if no block starts at `address`. */
-bool heap_release(Heap *heap, Address address);
+/* Whether a block in use starts at `address`. Releasing any other address does nothing. */
+bool heap_holds(const Heap *heap, Address address);
+void heap_release(Heap *heap, Address address);

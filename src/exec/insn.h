@@ -46,6 +46,14 @@ enum {
     INSN_CONVERGENT =
         1 << 11, /* other lanes take part, so it is never removed and keeps its order with its like */
     INSN_TEXTURE = 1 << 12, /* reads the texels that it leaves in Exec */
+    INSN_SERVICE = 1 << 13, /* asks the system for something, whose result comes at the window's end */
+    INSN_SLEEP = 1 << 14,   /* the warp then sleeps for the time that it leaves in Exec */
+    /* A load that goes to shared memory. A commit closes a batch of those: a group, or if it is an access,
+     * what the barrier at its address waits for. A wait is for all but the last `variant` groups, or for that
+     * barrier's batches. */
+    INSN_COPIES = 1 << 15,
+    INSN_COMMITS_COPIES = 1 << 16,
+    INSN_AWAITS_COPIES = 1 << 17,
     INSN_ACCESS = INSN_LOAD | INSN_STORE | INSN_ATOMIC,
 };
 

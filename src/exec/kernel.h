@@ -50,12 +50,13 @@ struct Kernel {
     const Parameter *parameters;
     uint32_t parameter_count, parameter_bytes;
 
-    uint32_t rows;             /* of a warp */
-    uint32_t divergence_bytes; /* of the front end's own state in a warp */
-    uint32_t constant_bytes;   /* of the pool of constant operands */
-    uint32_t shared_bytes;     /* static; dynamic shared memory follows */
-    uint32_t local_bytes;      /* of a thread, without its stack */
-    bool uses_stack;           /* its need for local memory is not known before it runs */
+    uint32_t rows;                /* of a warp */
+    uint32_t divergence_bytes;    /* of the front end's own state in a warp */
+    uint32_t constant_bytes;      /* of the pool of constant operands */
+    uint32_t shared_bytes;        /* static; dynamic shared memory follows */
+    uint32_t system_shared_bytes; /* after that, and zeroed: of shared.reserved, what its code uses */
+    uint32_t local_bytes;         /* of a thread, without its stack */
+    bool uses_stack;              /* its need for local memory is not known before it runs */
 
     bool uses_heap; /* it can call malloc or free */
 

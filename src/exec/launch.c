@@ -50,7 +50,8 @@ void launch_begin(Launch *launch, const Config *config, const AddressSpace *memo
     launch->occupancy = occupancy_of(config, launch->threads, launch->registers, shared_bytes);
     launch->group_count = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
     launch->groups_started = launch->groups_finished = 0;
-    launch->shared_bytes = (uint32_t)round_up(shared_bytes, SHARED_ALLOCATION_BYTES);
+    launch->shared_bytes =
+        (uint32_t)round_up(shared_bytes, SHARED_ALLOCATION_BYTES) + kernel->system_shared_bytes;
 
     /* Our frames are larger than the vendor's, whose assembler keeps fewer values across a call. */
     enum { STACK_ALLOWANCE = 8 };

@@ -28,7 +28,7 @@ static void grow_table(StoreLog *log)
 
 static LoggedLine *find_line(const StoreLog *log, Address address)
 {
-    uint32_t entry = store_log_is_empty(log) ? 0 : log->table[find_slot(log, line_of(address))];
+    uint32_t entry = !log->lines.count ? 0 : log->table[find_slot(log, line_of(address))];
     return entry ? &log->lines.items[entry - 1] : NULL;
 }
 
@@ -64,35 +64,50 @@ static void copy_written(uint8_t *to, const uint8_t *from, uint32_t bytes)
     }
 }
 
-static void defer(StoreLog *log, const Exec *x, const Insn *in, unsigned lane, Address address)
+bool store_log_read(const StoreLog *log, Address address, uint8_t *bytes, size_t size)
 {
-    DeferredAccess access = {x->now, in, x->pools[POOL_REGISTERS], address, lane, {0}};
-    lane_provide(x, in, lane, access.provided);
-    LIST_PUSH(log->deferred, access);
+    const LoggedLine *line = find_line(log, address);
+    unsigned at = address % LINE_BYTES, sector = at / SECTOR_BYTES;
+    memcpy(bytes, host_pointer(address), size);
+    if (!line)
+        return true;
+    copy_written(bytes, line->data + at, line->written[sector] >> at % SECTOR_BYTES & low_bits(size));
+    return !(line->deferred_sectors >> sector & 1);
+}
+
+static void access_later(const Deferred *work)
+{
+    lane_perform(work->insn, work->registers, work->lane, host_pointer(work->address), work->provided);
+}
+
+/* An access is aligned to its size, so it lies in one sector. */
+static bool try_access(StoreLog *log, const Exec *x, const Insn *in, unsigned lane, Address address)
+{
+    unsigned at = address % LINE_BYTES, sector = at / SECTOR_BYTES, size = access_bytes(in);
+    if (in->flags & INSN_LOAD) {
+        _Alignas(8) uint8_t bytes[MAX_ACCESS_BYTES] = {0};
+        bool settled = store_log_read(log, address, bytes, size);
+        lane_receive(in, x->pools[POOL_REGISTERS], lane, bytes);
+        return settled;
+    }
+    LoggedLine *line = add_line(log, address);
+    if (in->flags & INSN_ATOMIC)
+        line->deferred_sectors |= 1U << sector;
+    if (line->deferred_sectors >> sector & 1)
+        return false;
+    lane_provide(x, in, lane, line->data + at);
+    line->written[sector] |= (uint32_t)low_bits(size) << at % SECTOR_BYTES;
+    return true;
 }
 
 bool store_log_access(StoreLog *log, const Exec *x, const Insn *in, unsigned lane, Address address)
 {
-    /* An access is aligned to its size, so it lies in one sector. */
-    unsigned at = address % LINE_BYTES, sector = at / SECTOR_BYTES, size = access_bytes(in);
-    LoggedLine *line = in->flags & INSN_LOAD ? find_line(log, address) : add_line(log, address);
-    if (in->flags & INSN_ATOMIC)
-        line->deferred_sectors |= 1U << sector;
-    if (line && line->deferred_sectors >> sector & 1) {
-        defer(log, x, in, lane, address);
-        return true;
-    }
-    if (in->flags & INSN_STORE) {
-        lane_provide(x, in, lane, line->data + at);
-        line->written[sector] |= (uint32_t)low_bits(size) << at % SECTOR_BYTES;
+    if (try_access(log, x, in, lane, address))
         return false;
-    }
-    _Alignas(8) uint8_t bytes[MAX_ACCESS_BYTES];
-    memcpy(bytes, host_pointer(address), size);
-    if (line)
-        copy_written(bytes, line->data + at, line->written[sector] >> at % SECTOR_BYTES & low_bits(size));
-    lane_receive(in, x->pools[POOL_REGISTERS], lane, bytes);
-    return false;
+    Deferred work = {access_later, x->now, in, x->pools[POOL_REGISTERS], address, lane, {{0}}};
+    lane_provide(x, in, lane, work.provided);
+    LIST_PUSH(log->deferred, work);
+    return true;
 }
 
 void store_log_write(StoreLog *log, Address address, const void *data, size_t size)
@@ -127,7 +142,7 @@ static void apply_stores(StoreLog *log)
 
 /* One log's deferred accesses of one cycle. */
 typedef struct {
-    const DeferredAccess *first, *end;
+    const Deferred *first, *end;
     size_t log;
 } Batch;
 
@@ -155,9 +170,8 @@ void store_logs_commit(StoreLog *const *logs, size_t count)
     if (batches.count)
         qsort(batches.items, batches.count, sizeof(Batch), compare_batches);
     LIST_EACH(batch, batches)
-        for (const DeferredAccess *access = batch->first; access < batch->end; access++)
-            lane_perform(access->insn, access->registers, access->lane, host_pointer(access->address),
-                         access->provided);
+        for (const Deferred *work = batch->first; work < batch->end; work++)
+            work->perform(work);
     free(batches.items);
 }
 

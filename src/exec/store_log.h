@@ -16,29 +16,44 @@ typedef struct {
     _Alignas(16) uint8_t data[LINE_BYTES];
 } LoggedLine;
 
-typedef struct {
+/* Work for the window's end. Which members matter is up to `perform`. */
+typedef struct Deferred {
+    void (*perform)(const struct Deferred *work);
     Cycle cycle;
     const Insn *insn;
     uint8_t *registers;
     Address address;
     unsigned lane;
-    _Alignas(8) uint8_t provided[MAX_ACCESS_BYTES];
-} DeferredAccess;
+    union {
+        _Alignas(8) uint8_t provided[MAX_ACCESS_BYTES];
+        struct {
+            void *object;
+            size_t size;
+        };
+    };
+} Deferred;
 
 typedef struct StoreLog {
     LIST(LoggedLine) lines;
-    LIST(DeferredAccess) deferred; /* in order of time */
-    uint32_t *table;               /* open addressing; an index into `lines` plus one, or 0 */
+    LIST(Deferred) deferred; /* in order of time */
+    uint32_t *table;         /* open addressing; an index into `lines` plus one, or 0 */
     uint32_t table_size;
 } StoreLog;
 
-static inline bool store_log_is_empty(const StoreLog *log) { return !log->lines.count; }
+static inline bool store_log_is_empty(const StoreLog *log)
+{
+    return !log->lines.count && !log->deferred.count;
+}
 
 /* Whether the log holds anything for the line of this address. */
 bool store_log_touches(const StoreLog *log, Address address);
 
 /* Does one lane's part of a global access through the log. Returns whether that had to be deferred. */
 bool store_log_access(StoreLog *log, const Exec *x, const Insn *in, unsigned lane, Address address);
+
+/* Reads bytes of one sector as this core sees them. False if an access that is deferred may yet change them.
+ */
+bool store_log_read(const StoreLog *log, Address address, uint8_t *bytes, size_t size);
 
 /* Logs a plain store. Only for a log that has nothing deferred. */
 void store_log_write(StoreLog *log, Address address, const void *data, size_t size);

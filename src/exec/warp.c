@@ -22,6 +22,7 @@ void group_start(Group *group, Exec *x, const Launch *launch, uint64_t number)
     group->released = 0;
     group->shared = (uint8_t *)group->storage + (-(uintptr_t)group->storage & (HOST_CACHE_LINE - 1));
     group->warps = group->shared + launch->shared_bytes;
+    memset(group->warps - launch->kernel->system_shared_bytes, 0, launch->kernel->system_shared_bytes);
     memset(group->barriers, 0, sizeof group->barriers);
 
     for (unsigned index = 0; index < warp_count; index++) {

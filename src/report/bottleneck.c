@@ -110,6 +110,7 @@ static Resource busiest_resource(const Evidence *evidence, double cores)
         {"DRAM bandwidth",
          ratio(counters->dram_read_bytes + counters->dram_write_bytes, dram_bytes_per_cycle)},
         {"L2 bandwidth", ratio(counters->l2_busy_cycles, slices)},
+        {"texture filtering", ratio(counters->texture_busy_cycles, cores)},
         {"crossbar bandwidth", ratio(crossbar_bytes, slices * config->crossbar_slice_width)},
         {"crossbar bandwidth", ratio(crossbar_bytes, cores * config->crossbar_core_width)},
         {load_store_unit_cause(evidence), ratio(counters->lsu_busy_cycles, cores)},

@@ -179,6 +179,7 @@ void caches_invalidate(Core *core, unsigned account, uint64_t carveout)
         memset(core->l1.lines, 0, core->l1.tags.slots_reached * sizeof(LineState));
     core->l1.may_be_dirty = false;
     tags_reset(&core->l1.tags, (core->config->l1_size - carveout) / LINE_BYTES);
+    tags_reset(&core->textures.tags, core->config->texture_size / LINE_BYTES);
     tags_reset(&core->constants.tags, core->config->constant_size / LINE_BYTES);
 }
 
@@ -221,7 +222,7 @@ void fetch_instructions(Core *core, WarpSlot *slot, const Insn *in)
         slot->buffer_filled = max_u64(ready, core->now);
     } else {
         counters_of(core, slot->account)->icache_misses++;
-        uint32_t ticket = ticket_open(core, slot, NULL, WAIT_FETCH);
+        uint32_t ticket = ticket_open(core, slot, NULL, TICKET_FETCH);
         read_slot(core, cache, ticket, found, ALL_SECTORS, core->now);
         ticket_release(core, ticket, ready);
     }

@@ -23,6 +23,7 @@ Core *core_create(const Config *config, unsigned index, MemorySystem *memory)
     core->groups = allocate(config->core_max_groups, sizeof(GroupSlot));
     requests_init(core, memory);
     cache_init(&core->l1, config->l1_size, config->l1_ways, config->l1_latency);
+    cache_init(&core->textures, config->texture_size, config->texture_ways, config->l1_latency);
     cache_init(&core->constants, config->constant_size, config->constant_ways, config->constant_latency);
     cache_init(&core->instructions, config->icache_size, config->icache_ways, config->icache_latency);
     return core;
@@ -35,9 +36,12 @@ void core_destroy(Core *core)
             free(sub->slots[index].scoreboard);
         free(sub->slots);
     }
-    for (unsigned index = 0; index < core->config->core_max_groups; index++)
+    for (unsigned index = 0; index < core->config->core_max_groups; index++) {
         group_free(&core->groups[index].group);
+        free(core->groups[index].signals.items);
+    }
     cache_free(&core->l1);
+    cache_free(&core->textures);
     cache_free(&core->constants);
     cache_free(&core->instructions);
     requests_free(core);
@@ -135,8 +139,11 @@ static void start_group(Core *core, const GroupEvent *event)
 static void finish_group(Core *core, GroupSlot *group)
 {
     const Launch *launch = group->group.launch;
-    for (unsigned index = 0; index < launch->occupancy.warps; index++)
+    for (unsigned index = 0; index < launch->occupancy.warps; index++) {
         core->subcores[group->warps[index]->subcore].resident &= ~bit(group->warps[index]->index);
+        abandon_copies(core, group->warps[index]);
+    }
+    group->signals.count = 0;
     group->resident = false;
     core->shared_in_use -= launch->occupancy.shared_bytes;
     if (!--core->resident_groups)

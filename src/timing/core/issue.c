@@ -31,7 +31,7 @@ ALWAYS_INLINE void sleep_until(Core *core, WarpSlot *slot, Stamp until)
     Subcore *sub = &core->subcores[slot->subcore];
     Cycle cycle = stamp_cycle(until);
     forget_wait(core, slot);
-    slot->wait = until % WAIT_COUNT;
+    slot->wait = stamp_wait(until);
     sub->waiting[slot->wait] |= bit(slot->index);
     slot->blocked = cycle >= PENDING;
     if (slot->blocked)
@@ -172,7 +172,9 @@ ALWAYS_INLINE void issue(Core *core, Subcore *sub, WarpSlot *slot, Pipe pipe)
 
     Cycle done = dispatch + max_u64(in->depth * latency, (in->slots - 1) * interval + latency);
     if (pipe == PIPE_BRANCH) {
-        slot->not_before = stamp(done, WAIT_BRANCH);
+        slot->not_before = UNLIKELY(in->flags & INSN_SLEEP && lanes)
+                               ? stamp(done + core->worker->x.sleep, WAIT_SLEEP)
+                               : stamp(done, WAIT_BRANCH);
     } else if (pipe != PIPE_MEMORY) {
         set_results(slot, in, stamp(done, WAIT_DEPENDENCY));
     } else if (lanes && slot->warp->state != WARP_FAULTED) {
@@ -214,10 +216,10 @@ static void stall_on_waits(Core *core, Subcore *sub)
 {
     unsigned most = 0;
     for (unsigned wait = 0; wait < WAIT_COUNT; wait++)
-        most = (unsigned)max_u64(most, count_bits(sub->waiting[wait]) * WAIT_COUNT + wait);
-    if (most >= WAIT_COUNT)
-        begin_stall(core, sub, COUNTER_stall_dependency + most % WAIT_COUNT,
-                    lowest_bit(sub->waiting[most % WAIT_COUNT]));
+        most = (unsigned)max_u64(most, count_bits(sub->waiting[wait]) * STAMP_STEP + wait);
+    if (most >= STAMP_STEP)
+        begin_stall(core, sub, COUNTER_stall_dependency + most % STAMP_STEP,
+                    lowest_bit(sub->waiting[most % STAMP_STEP]));
 }
 
 /* Issues if it can. Returns the next cycle at which it is worth trying with the warps that are ready now. */

@@ -180,7 +180,7 @@ static void issue_fence(const Operation *op)
     WarpSlot *slot = op->slot;
     op->counters->core_fences++;
     if (op->in->flags & INSN_DEVICE_SCOPE) {
-        uint32_t ticket = ticket_open(core, slot, op->in, WAIT_FENCE);
+        uint32_t ticket = ticket_open(core, slot, op->in, TICKET_ACCESS);
         l1_flush(core, ticket, slot->account);
         ticket_release(core, ticket, op->at);
     }
@@ -189,33 +189,60 @@ static void issue_fence(const Operation *op)
     try_fence(core, slot);
 }
 
+static void issue_service(const Operation *op)
+{
+    uint32_t ticket = ticket_open(op->core, op->slot, op->in, TICKET_ACCESS);
+    ticket_defer(op->core, ticket);
+    ticket_release(op->core, ticket, op->at + op->core->config->core_service_latency);
+}
+
+static void issue_access(Operation *op, LaneMask lanes)
+{
+    Core *core = op->core;
+    const Access *access = op->access;
+    const Insn *in = op->in;
+    Cycle ready = access->lanes[SPACE_SHARED] ? access_shared(op) : op->at;
+    if (access->lanes[SPACE_SHARED] == lanes) {
+        set_results(op->slot, in, stamp(ready, WAIT_SHARED_MEMORY));
+        return;
+    }
+    op->ticket = ticket_open(core, op->slot, in, TICKET_ACCESS);
+    if (access->lanes[SPACE_GLOBAL])
+        ready = max_u64(ready, access_cached(op, false));
+    if (access->lanes[SPACE_LOCAL])
+        ready = max_u64(ready, access_cached(op, true));
+    for (Space space = SPACE_CONSTANT; space <= SPACE_PARAMETER; space++)
+        if (access->lanes[space])
+            ready = max_u64(ready, access_constants(op, space));
+    if (in->flags & INSN_COPIES) {
+        op->counters->lsu_async_copies++;
+        reserve(op, (unsigned)divide_up(count_bits(lanes) * access->bytes, core->config->shared_banks * 4));
+        copy_started(core, op->slot, op->ticket);
+    }
+    if (access->deferred && (in->dst_count || in->flags & INSN_COPIES))
+        ticket_defer(core, op->ticket);
+    ticket_release(core, op->ticket, ready);
+}
+
 void lsu_issue(Core *core, WarpSlot *slot, const Insn *in, LaneMask lanes, Cycle at)
 {
     const Access *access = &core->worker->x.access;
     Operation op = {core, slot, in, access, counters_of(core, slot->account), at, 0};
-    if (in->flags & INSN_FENCE) {
-        issue_fence(&op);
-        return;
-    }
-    if (in->flags & INSN_SHUFFLE) {
+    if (LIKELY(in->flags & INSN_ACCESS)) {
+        issue_access(&op, lanes);
+    } else if (in->flags & INSN_SHUFFLE) {
         op.counters->lsu_shuffles++;
         set_results(slot, in, stamp(reserve(&op, 1) + core->config->lsu_shuffle_latency, WAIT_SHARED_MEMORY));
-        return;
+    } else if (in->flags & INSN_TEXTURE) {
+        texture_issue(core, slot, in, lanes, at);
+    } else if (in->flags & INSN_FENCE) {
+        issue_fence(&op);
+    } else if (in->flags & INSN_SERVICE) {
+        issue_service(&op);
     }
-    Cycle ready = access->lanes[SPACE_SHARED] ? access_shared(&op) : at;
-    if (access->lanes[SPACE_SHARED] == lanes) {
-        set_results(slot, in, stamp(ready, WAIT_SHARED_MEMORY));
-        return;
-    }
-    op.ticket = ticket_open(core, slot, in, WAIT_MEMORY);
-    if (access->lanes[SPACE_GLOBAL])
-        ready = max_u64(ready, access_cached(&op, false));
-    if (access->lanes[SPACE_LOCAL])
-        ready = max_u64(ready, access_cached(&op, true));
-    for (Space space = SPACE_CONSTANT; space <= SPACE_PARAMETER; space++)
-        if (access->lanes[space])
-            ready = max_u64(ready, access_constants(&op, space));
-    if (access->deferred && in->dst_count)
-        ticket_defer(core, op.ticket);
-    ticket_release(core, op.ticket, ready);
+    const Address *barrier = in->flags & INSN_ACCESS ? &access->address[lowest_bit(lanes)] : NULL;
+    if (in->flags & INSN_COMMITS_COPIES)
+        commit_copies(core, slot, barrier);
+    if (in->flags & INSN_AWAITS_COPIES)
+        await_copies(slot, barrier, in->variant);
 }

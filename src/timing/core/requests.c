@@ -34,20 +34,26 @@ void requests_free(Core *core)
     free(requests->sent);
 }
 
-uint32_t ticket_open(Core *core, WarpSlot *slot, const Insn *in, unsigned wait)
+uint32_t ticket_open(Core *core, WarpSlot *slot, const Insn *in, TicketKind kind)
 {
     Requests *requests = &core->requests;
     uint32_t index = TAKE_FREE(requests->tickets, requests->free_ticket);
     requests->tickets.items[index] =
-        (Ticket){.slot = slot, .age = slot->age, .insn = in, .remaining = 1, .wait = (uint8_t)wait};
-    if (!in) {
+        (Ticket){.slot = slot, .age = slot->age, .insn = in, .remaining = 1, .kind = kind};
+    if (kind == TICKET_FETCH) {
         slot->fetched = stamp(PENDING, WAIT_FETCH);
-        return index;
+    } else if (kind == TICKET_ACCESS) {
+        slot->accesses_pending++;
+        slot->results_pending += in->dst_count > 0;
+        set_results(slot, in, stamp(PENDING, WAIT_MEMORY));
     }
-    slot->accesses_pending++;
-    slot->results_pending += in->dst_count > 0;
-    set_results(slot, in, stamp(PENDING, wait));
     return index;
+}
+
+void ticket_hold(Core *core, uint32_t held, uint32_t holder)
+{
+    core->requests.tickets.items[held].remaining++;
+    core->requests.tickets.items[holder].held = held;
 }
 
 static void complete(Core *core, const Ticket *ticket)
@@ -56,14 +62,18 @@ static void complete(Core *core, const Ticket *ticket)
     const Insn *in = ticket->insn;
     if (slot->age != ticket->age)
         return;
-    if (!in) {
+    if (ticket->kind == TICKET_BATCH) {
+        batch_completed(core, ticket);
+        return;
+    }
+    if (ticket->kind == TICKET_FETCH) {
         slot->fetched = stamp(slot->buffer_filled = ticket->ready, WAIT_FETCH);
     } else {
         slot->accesses_pending--;
         if (in->dst_count) {
             slot->results_pending--;
             slot->last_result = max_u64(slot->last_result, ticket->ready);
-            set_results(slot, in, stamp(ticket->ready, ticket->wait));
+            set_results(slot, in, stamp(ticket->ready, WAIT_MEMORY));
         } else if (!slot->fence) {
             return;
         }
@@ -77,13 +87,17 @@ static void complete(Core *core, const Ticket *ticket)
 void ticket_release(Core *core, uint32_t index, Cycle ready)
 {
     Requests *requests = &core->requests;
-    Ticket *ticket = &requests->tickets.items[index];
-    ticket->ready = max_u64(ticket->ready, ready);
-    if (--ticket->remaining)
-        return;
-    Ticket done = *ticket;
-    GIVE_BACK(requests->tickets, requests->free_ticket, index);
-    complete(core, &done);
+    while (index) {
+        Ticket *ticket = &requests->tickets.items[index];
+        ticket->ready = max_u64(ticket->ready, ready);
+        if (--ticket->remaining)
+            return;
+        Ticket done = *ticket;
+        GIVE_BACK(requests->tickets, requests->free_ticket, index);
+        ready = done.ready += done.delay;
+        index = done.held;
+        complete(core, &done);
+    }
 }
 
 void ticket_defer(Core *core, uint32_t ticket)

@@ -26,14 +26,19 @@ typedef struct {
     bool may_be_dirty, has_dirty_globals;
 } Cache;
 
+typedef enum { TICKET_ACCESS, TICKET_FETCH, TICKET_BATCH } TicketKind;
+
 /* In these pools index 0 means none, and `next` links free items too. */
 typedef struct {
     struct WarpSlot *slot;
     uint64_t age;     /* of the warp, which may leave before its stores are done */
-    const Insn *insn; /* NULL for an instruction fetch */
+    const Insn *insn; /* of an access */
     Cycle ready;
     uint32_t remaining, next;
-    uint8_t wait;
+    uint32_t held;  /* a ticket that it holds open */
+    uint32_t delay; /* after its last line has come */
+    uint8_t kind;
+    bool is_group; /* of a batch */
 } Ticket;
 
 typedef struct {
@@ -73,8 +78,9 @@ void requests_init(struct Core *core, MemorySystem *memory);
 void requests_free(struct Core *core);
 
 /* A ticket is open until ticket_release, so that it cannot complete while its lines are being looked up. */
-uint32_t ticket_open(struct Core *core, struct WarpSlot *slot, const Insn *in, unsigned wait);
-void ticket_release(struct Core *core, uint32_t ticket, Cycle ready);
+uint32_t ticket_open(struct Core *core, struct WarpSlot *slot, const Insn *in, TicketKind kind);
+void ticket_hold(struct Core *core, uint32_t held, uint32_t holder);
+void ticket_release(struct Core *core, uint32_t index, Cycle ready);
 void ticket_defer(struct Core *core, uint32_t ticket);
 void release_deferred(struct Core *core);
 

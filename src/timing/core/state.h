@@ -16,6 +16,7 @@ typedef enum {
     WAIT_MEMORY,
     WAIT_FENCE,
     WAIT_BARRIER,
+    WAIT_SLEEP,
     WAIT_DRAIN,
     WAIT_COUNT
 } Wait;
@@ -25,12 +26,29 @@ _Static_assert(COUNTER_stall_dependency + WAIT_DRAIN == COUNTER_stall_drain,
 /* A cycle and the reason for waiting until then, so that the later of two stamps brings its reason with it.
  */
 typedef uint64_t Stamp;
-#define PENDING ((Cycle)1 << 60) /* until an event that has no time yet */
+#define PENDING ((Cycle)1 << 59) /* until an event that has no time yet */
 
-static inline Stamp stamp(Cycle cycle, Wait wait) { return cycle * WAIT_COUNT + wait; }
-static inline Cycle stamp_cycle(Stamp value) { return value / WAIT_COUNT; }
+enum { STAMP_STEP = 16 };
+static inline Stamp stamp(Cycle cycle, Wait wait) { return cycle * STAMP_STEP + wait; }
+static inline Cycle stamp_cycle(Stamp value) { return value / STAMP_STEP; }
+static inline Wait stamp_wait(Stamp value) { return value % STAMP_STEP; }
 
 typedef enum { FENCE_NONE, FENCE_GROUP, FENCE_DEVICE } FenceScope;
+
+typedef struct {
+    uint32_t batch, previous_batch; /* tickets */
+    uint32_t batches, batches_done, groups, groups_done, awaited_group;
+    enum { AWAITS_NOTHING, AWAITS_GROUPS, AWAITS_BARRIER } awaits;
+    Address barrier;
+    Cycle landed;
+} Copies;
+
+/* A barrier in shared memory waits for a batch of a warp's copies. */
+typedef struct {
+    Address barrier;
+    const struct WarpSlot *slot;
+    uint32_t batch;
+} CopySignal;
 
 typedef struct WarpSlot {
     Warp *warp;
@@ -47,6 +65,7 @@ typedef struct WarpSlot {
     uint64_t age;
     uint32_t results_pending, accesses_pending; /* the first are among the second */
     uint32_t scoreboard_rows;
+    Copies copies; /* last, since most kernels never touch it */
 } WarpSlot;
 
 typedef struct GroupSlot {
@@ -55,6 +74,8 @@ typedef struct GroupSlot {
     uint8_t account;
     uint32_t unretired_warps;
     WarpSlot *warps[64];
+    LIST(CopySignal) signals;
+    Cycle signalled_at;
 } GroupSlot;
 
 enum { MAX_SUBCORES = 16, MAX_COLLECTORS = 16, MAX_REGISTER_BANKS = 32, WHEEL_CYCLES = 64 };
@@ -91,7 +112,7 @@ struct Core {
     unsigned first_subcore; /* the one that has waited longest for the load/store unit goes first */
     uint32_t port_step;
     PickFn pick;
-    Cycle lsu_free;
+    Cycle lsu_free, texture_free;
     Cycle next_visit[MAX_SUBCORES];
     Subcore *subcores;
 
@@ -103,7 +124,7 @@ struct Core {
     size_t next_arrival;
 
     Requests requests;
-    Cache l1, constants, instructions;
+    Cache l1, constants, textures, instructions;
     StoreLog log;
     Fault fault;
 };
@@ -153,3 +174,13 @@ void retire_warp(Core *core, WarpSlot *slot);
 /* lsu.c. `at` is when the instruction leaves its pipeline for the load/store unit. */
 void lsu_issue(Core *core, WarpSlot *slot, const Insn *in, LaneMask lanes, Cycle at);
 void try_fence(Core *core, WarpSlot *slot);
+
+/* texture_unit.c */
+void texture_issue(Core *core, WarpSlot *slot, const Insn *in, LaneMask lanes, Cycle at);
+
+/* copies.c. `barrier` is NULL for a group. */
+void copy_started(Core *core, WarpSlot *slot, uint32_t ticket);
+void commit_copies(Core *core, WarpSlot *slot, const Address *barrier);
+void await_copies(WarpSlot *slot, const Address *barrier, uint32_t groups_left);
+void batch_completed(Core *core, const Ticket *batch);
+void abandon_copies(Core *core, WarpSlot *slot);

@@ -54,7 +54,7 @@ void warm_core(Core *core, const Packet *replies, size_t count)
     for (Subcore *sub = core->subcores; sub < core->subcores + core->subcore_count; sub++) {
         warm_bytes(sub, sizeof *sub);
         FOR_EACH_BIT(index, sub->resident)
-            warm_bytes(&sub->slots[index], sizeof(WarpSlot));
+            warm_bytes(&sub->slots[index], offsetof(WarpSlot, copies));
     }
     warm_replies(core, replies, count);
     for (Subcore *sub = core->subcores; sub < core->subcores + core->subcore_count; sub++) {

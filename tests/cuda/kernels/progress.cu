@@ -51,7 +51,7 @@ __global__ void finite_loops(volatile int *values, int *counter, unsigned *masks
     masks[32 + threadIdx.x] = sum;
 }
 
-int main()
+int main(int argc, char **)
 {
     int *words;
     cudaMallocManaged(&words, 1024 * sizeof(int));
@@ -66,7 +66,9 @@ int main()
         CHECK_EQUAL(words[128 + turn], THREADS - 1 - turn);
     for (int lane = 0; lane < 32; lane++) {
         CHECK_EQUAL(words[256 + lane], lane % 2 ? 3 * (lane + 99) : 7 + lane + 1);
-        CHECK_EQUAL(words[384 + lane], -1);
+        // PTX does not promise this, and an H100 may stay diverged, but Heddle reconverges.
+        if (argc > 1)
+            CHECK_EQUAL(words[384 + lane], -1);
     }
     return verdict();
 }

@@ -62,6 +62,8 @@ static void describe_kernel(const Decoder *decoder, const PtxFunction *function,
     kernel->shared_bytes =
         (uint32_t)round_up(decoder->shared_bytes, max_u64(decoder->dynamic_shared_align, 1));
     kernel->local_bytes = footprint.local_bytes;
+    kernel->system_shared_bytes = decoder->system_shared_bytes;
+    kernel->uses_heap = decoder->uses_heap;
     kernel->uses_stack = decoder->uses_stack;
     kernel->target = function->unit->target;
 }

@@ -33,6 +33,7 @@ typedef struct {
     Value frame; /* of a recursive function; any other's is at a fixed address */
     uint32_t frame_bytes;
     bool has_parameters_in_memory;
+    bool moves_stack; /* so the epilogue puts the stack pointer back to `frame` */
 
     /* The instruction being lowered. */
     const PtxInstruction *instruction;
@@ -118,6 +119,11 @@ void lay_out_parameters(Decoder *decoder, const PtxFunction *function, Kernel *k
 /* Memory. `values` are the destinations, the address and the data. */
 Op *emit_access(Lowering *l, uint32_t flags, MemoryOp memory, const Value *values, unsigned dst_count,
                 unsigned src_count);
+Space take_space(Lowering *l);
+unsigned take_cache_hints(Lowering *l); /* returns how many operands they add */
+void add_address(Lowering *l, Values *values, const PtxOperand *operand,
+                 MemoryOp *memory); /* and sets the offset */
+void make_poll(const Lowering *l, Op *access);
 void emit_local_access(Lowering *l, uint32_t kind, Value base, uint32_t offset, Value data);
 
 /* An .aligned instruction needs the whole warp at it: this makes divergent lanes wait for each other first.
@@ -131,28 +137,43 @@ void lower_parameter_access(Lowering *l, bool is_load, PtxType type, unsigned el
 
 /* The instructions that are not in ptx_select's table: opcode, what lowers it, and its class in histograms.
  */
-#define LOWERED_OPCODES(X)            \
-    X("ld", load, MEMORY)             \
-    X("ldu", load, MEMORY)            \
-    X("st", store, MEMORY)            \
-    X("atom", atomic, MEMORY)         \
-    X("red", reduction, MEMORY)       \
-    X("membar", fence, MEMORY)        \
-    X("fence", fence, MEMORY)         \
-    X("cvta", convert_address, INT)   \
-    X("isspacep", is_space, INT)      \
-    X("bra", branch, BRANCH)          \
-    X("brx", branch_indexed, BRANCH)  \
-    X("call", call, BRANCH)           \
-    X("ret", return, BRANCH)          \
-    X("exit", exit, BRANCH)           \
-    X("trap", trap, BRANCH)           \
-    X("bar", barrier, BRANCH)         \
-    X("barrier", barrier, BRANCH)     \
-    X("shfl", shuffle, MEMORY)        \
-    X("vote", vote, INT)              \
-    X("activemask", active_mask, INT) \
-    MATRIX_OPCODES(X)                 \
+#define LOWERED_OPCODES(X)                 \
+    X("ld", load, MEMORY)                  \
+    X("ldu", load, MEMORY)                 \
+    X("st", store, MEMORY)                 \
+    X("atom", atomic, MEMORY)              \
+    X("red", reduction, MEMORY)            \
+    X("membar", fence, MEMORY)             \
+    X("fence", fence, MEMORY)              \
+    X("cvta", convert_address, INT)        \
+    X("isspacep", is_space, INT)           \
+    X("bra", branch, BRANCH)               \
+    X("brx", branch_indexed, BRANCH)       \
+    X("call", call, BRANCH)                \
+    X("ret", return, BRANCH)               \
+    X("exit", exit, BRANCH)                \
+    X("trap", trap, BRANCH)                \
+    X("bar", barrier, BRANCH)              \
+    X("barrier", barrier, BRANCH)          \
+    X("shfl", shuffle, MEMORY)             \
+    X("vote", vote, INT)                   \
+    X("activemask", active_mask, INT)      \
+    X("match", match, INT)                 \
+    X("redux", warp_reduction, INT)        \
+    X("nanosleep", sleep, BRANCH)          \
+    X("brkpt", trap, BRANCH)               \
+    X("pmevent", monitor_event, INT)       \
+    X("alloca", stack_allocate, INT)       \
+    X("stacksave", stack_save, INT)        \
+    X("stackrestore", stack_restore, INT)  \
+    X("cp", copy, MEMORY)                  \
+    X("mbarrier", mbarrier, MEMORY)        \
+    X("prefetch", prefetch, MEMORY)        \
+    X("prefetchu", prefetch, MEMORY)       \
+    X("discard", cache_hint, MEMORY)       \
+    X("applypriority", cache_hint, MEMORY) \
+    X("createpolicy", create_policy, INT)  \
+    MATRIX_OPCODES(X)                      \
     TEXTURE_OPCODES(X)
 
 #define AS_LOWERER(opcode, name, unit) void lower_##name(Lowering *l);

@@ -5,8 +5,10 @@
 #include "isa/ptx/decode/flow.h"
 #include "isa/ptx/decode/lower.h"
 #include "isa/ptx/run/control.h"
+#include "isa/ptx/run/system_calls.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { STACK_ALIGN = 16 };
 
@@ -133,7 +135,10 @@ void lower_prologue(Lowering *l)
         return;
     l->routine->return_address = new_register(l, WIDTH_NARROW);
     emit_copy(l, l->routine->return_address, fixed(l, FIXED_RETURN_ADDRESS));
-    if (l->routine->recursive) {
+    l->moves_stack = l->routine->recursive && l->frame_bytes;
+    for (uint32_t index = 0; index < l->function->instruction_count; index++)
+        l->moves_stack |= has_opcode(&l->function->instructions[index], "alloca");
+    if (l->routine->recursive || l->moves_stack) {
         l->frame = new_register(l, WIDTH_WIDE);
         emit_copy(l, l->frame, fixed(l, FIXED_STACK_POINTER));
     }
@@ -149,7 +154,7 @@ void lower_epilogue(Lowering *l)
         op = emit(l, exec_exit, UNIT_BRANCH, NULL, 0, 0);
     } else {
         pass_variables(l, l->function->results, l->function->result_count, true);
-        if (l->routine->recursive && l->frame_bytes)
+        if (l->moves_stack)
             emit_copy(l, fixed(l, FIXED_STACK_POINTER), l->frame);
         op = emit(l, exec_return, UNIT_BRANCH, &l->routine->return_address, 0, 1);
     }
@@ -166,6 +171,51 @@ static bool may_recurse(const Lowering *l, const CallOperands *call, const PtxFu
     return false;
 }
 
+/* A conditional node's handle is the address of its value. */
+static void emit_set_conditional(Lowering *l)
+{
+    Value values[] = {emit_pack(l, fixed(l, FIXED_WORDS), fixed(l, FIXED_WORDS + 1)),
+                      fixed(l, FIXED_WORDS + 2)};
+    guarded(l,
+            emit_access(l, INSN_STORE, (MemoryOp){.space = SPACE_GLOBAL, .element_bytes = 4, .elements = 1},
+                        values, 0, 2));
+}
+
+static void emit_system_call(Lowering *l, const char *name)
+{
+    const SystemCall *call = system_call_named(name);
+    if (strcmp(name, "cudaGraphSetConditional") == 0) {
+        emit_set_conditional(l);
+    } else if (!call) {
+        bool is_device_runtime = strncmp(name, "cuda", 4) == 0 || strncmp(name, "__cuda", 6) == 0;
+        unsupported(l,
+                    is_device_runtime ? "%s is part of dynamic parallelism, which is not supported"
+                                      : "the program's PTX does not define %s",
+                    name);
+    } else {
+        Values values = {0};
+        for (unsigned word = 0; word < call->result_words; word++)
+            add_value(l, &values, fixed(l, FIXED_WORDS + word));
+        for (unsigned word = 0; word < call->argument_words; word++)
+            add_value(l, &values, fixed(l, FIXED_WORDS + word));
+        guarded(l, emit(l, call->exec, UNIT_MEMORY, values.values, call->result_words, call->argument_words))
+            ->insn.flags |= INSN_SERVICE | INSN_ORDERED;
+        l->decoder->uses_heap |= call->uses_heap;
+    }
+}
+
+static void emit_call(Lowering *l, const CallOperands *call, const PtxFunction *callee)
+{
+    Value values[2] = {fixed(l, FIXED_RETURN_ADDRESS)};
+    if (!callee)
+        values[1] = source(l, call->target, TYPE_U64);
+    Op *op = guarded(l, emit(l, callee ? exec_call : exec_call_indirect, UNIT_BRANCH, values, 1, !callee));
+    op->insn.flags |= INSN_BRANCH | INSN_ORDERED;
+    op->kind = OP_CALL;
+    op->callee = callee ? l->decoder->routine_of[callee->number] : NULL;
+    op->recurses = may_recurse(l, call, callee);
+}
+
 void lower_call(Lowering *l)
 {
     take(l, "uni");
@@ -176,9 +226,8 @@ void lower_call(Lowering *l)
     }
     const PtxFunction *callee =
         call.target->kind == OPERAND_FUNCTION ? call.target->function->definition : NULL;
-    if (callee && (!callee->has_body || callee->is_kernel))
-        unsupported(l, "%s is not a function that the program's PTX defines or that is supported",
-                    callee->name);
+    if (callee && callee->is_kernel)
+        invalid(l, "%s is a kernel", callee->name);
     else if (callee && (callee->parameter_count != call.arguments->count ||
                         callee->result_count != call.results->count))
         invalid(l, "its arguments or results are not those of %s", callee->name);
@@ -186,15 +235,53 @@ void lower_call(Lowering *l)
         return;
 
     pass_operands(l, call.arguments, callee ? callee->parameters : NULL, true);
-    Value values[2] = {fixed(l, FIXED_RETURN_ADDRESS)};
-    if (!callee)
-        values[1] = source(l, call.target, TYPE_U64);
-    Op *op = guarded(l, emit(l, callee ? exec_call : exec_call_indirect, UNIT_BRANCH, values, 1, !callee));
-    op->insn.flags |= INSN_BRANCH | INSN_ORDERED;
-    op->kind = OP_CALL;
-    op->callee = callee ? l->decoder->routine_of[callee->number] : NULL;
-    op->recurses = may_recurse(l, &call, callee);
+    if (callee && !callee->has_body)
+        emit_system_call(l, callee->name);
+    else
+        emit_call(l, &call, callee);
     pass_operands(l, call.results, callee ? callee->results : NULL, false);
+}
+
+void lower_stack_save(Lowering *l)
+{
+    PtxType type = take_type(l);
+    const PtxOperand *operands = expect_operands(l, 1, 1);
+    if (operands)
+        guarded(l, emit_copy(l, destination(l, &operands[0], type),
+                             resize(l, fixed(l, FIXED_STACK_POINTER), width_of(type))));
+}
+
+void lower_stack_restore(Lowering *l)
+{
+    PtxType type = take_type(l);
+    const PtxOperand *operands = expect_operands(l, 1, 1);
+    if (operands)
+        guarded(l, emit_copy(l, fixed(l, FIXED_STACK_POINTER),
+                             resize(l, source(l, &operands[0], type), WIDTH_WIDE)));
+}
+
+static Value emit_round_up(Lowering *l, Value value, uint64_t step)
+{
+    Value raised = temporary(l, WIDTH_WIDE), rounded = temporary(l, WIDTH_WIDE);
+    EMIT_FORM(l, "add.s64", raised, value, literal(l, WIDTH_WIDE, step - 1));
+    EMIT_FORM(l, "and.b64", rounded, raised, literal(l, WIDTH_WIDE, -step));
+    return rounded;
+}
+
+void lower_stack_allocate(Lowering *l)
+{
+    PtxType type = take_type(l);
+    const PtxOperand *operands = expect_operands(l, 2, 3);
+    if (!operands)
+        return;
+    uint64_t align = l->instruction->operand_count == 3 ? operands[2].value : 0;
+    if (align & (align - 1))
+        invalid(l, "its alignment is not a power of two");
+    Value pointer = fixed(l, FIXED_STACK_POINTER),
+          start = emit_round_up(l, pointer, max_u64(align, STACK_ALIGN));
+    Value size = emit_round_up(l, resize(l, source(l, &operands[1], type), WIDTH_WIDE), STACK_ALIGN);
+    guarded(l, EMIT_FORM(l, "add.s64", pointer, start, size));
+    guarded(l, emit_copy(l, destination(l, &operands[0], type), resize(l, start, width_of(type))));
 }
 
 /* Stores or loads the live registers above the stack pointer, and returns the bytes that they take. */

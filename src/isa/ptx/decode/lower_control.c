@@ -143,6 +143,15 @@ static uint32_t add_members(Lowering *l, Values *values, bool is_synchronised)
     return is_synchronised ? 0 : COLLECTIVE_NO_WAIT;
 }
 
+/* `d` or `d|p`. Returns how many destinations that is. */
+static unsigned add_result_and_predicate(Lowering *l, Values *values, const PtxOperand *operand)
+{
+    add_destinations(l, values, operand->kind == OPERAND_PAIR ? &operand->items[0] : operand, TYPE_B32, 1);
+    if (operand->kind == OPERAND_PAIR)
+        add_destinations(l, values, &operand->items[1], TYPE_PRED, 1);
+    return values->count;
+}
+
 void lower_shuffle(Lowering *l)
 {
     bool is_synchronised = take(l, "sync");
@@ -154,10 +163,7 @@ void lower_shuffle(Lowering *l)
     if (!operands)
         return;
     Values values = {0};
-    add_destinations(l, &values, element_of(&operands[0], 0), TYPE_B32, 1);
-    if (operands[0].kind == OPERAND_PAIR)
-        add_destinations(l, &values, &operands[0].items[1], TYPE_PRED, 1);
-    unsigned dst_count = values.count;
+    unsigned dst_count = add_result_and_predicate(l, &values, &operands[0]);
     for (unsigned index = 1; index < 4; index++)
         add_sources(l, &values, &operands[index], TYPE_B32, 1);
     uint32_t variant = (SHUFFLE_UP + (uint32_t)mode) | add_members(l, &values, is_synchronised);
@@ -191,4 +197,61 @@ void lower_active_mask(Lowering *l)
         return;
     Value result = destination(l, &operands[0], TYPE_B32);
     guarded(l, emit(l, exec_active_mask, UNIT_INT, &result, 1, 0))->insn.flags |= INSN_CONVERGENT;
+}
+
+void lower_match(Lowering *l)
+{
+    int mode = take_choice(l, "any|all");
+    PtxType type = take_type(l);
+    if (mode < 0 || !take(l, "sync") || (type != TYPE_B32 && type != TYPE_B64))
+        invalid(l, "it needs .any or .all, .sync, and .b32 or .b64");
+    require_32_lanes(l);
+    const PtxOperand *operands = expect_operands(l, 3, 3);
+    if (!operands)
+        return;
+    Values values = {0};
+    unsigned dst_count = add_result_and_predicate(l, &values, &operands[0]);
+    add_sources(l, &values, &operands[1], type, 1);
+    add_members(l, &values, true);
+    emit_collective(l, (MATCH_ANY + (uint32_t)mode) | (type == TYPE_B64 ? COLLECTIVE_WIDE : 0), UNIT_MEMORY,
+                    &values, dst_count)
+        ->insn.flags |= INSN_SHUFFLE;
+}
+
+void lower_warp_reduction(Lowering *l)
+{
+    int operation = take_choice(l, "add|and|or|xor|min|max");
+    PtxType type = take_type(l);
+    if (operation < 0 || !take(l, "sync") || (type != TYPE_B32 && type != TYPE_U32 && type != TYPE_S32))
+        unsupported(l, "it needs .sync, an operation and a 32-bit integer type");
+    require_32_lanes(l);
+    const PtxOperand *operands = expect_operands(l, 3, 3);
+    if (!operands)
+        return;
+    Values values = {0};
+    add_destinations(l, &values, &operands[0], type, 1);
+    add_sources(l, &values, &operands[1], type, 1);
+    add_members(l, &values, true);
+    emit_collective(l, (REDUX_ADD + (uint32_t)operation) | (type == TYPE_S32 ? COLLECTIVE_SIGNED : 0),
+                    UNIT_SFU, &values, 1);
+}
+
+void lower_sleep(Lowering *l)
+{
+    take(l, "u32");
+    const PtxOperand *operands = expect_operands(l, 1, 1);
+    if (!operands)
+        return;
+    Value time = source(l, &operands[0], TYPE_U32);
+    Op *op = guarded(l, emit(l, exec_sleep, UNIT_BRANCH, &time, 0, 1));
+    op->insn.flags |= INSN_SLEEP | INSN_ORDERED;
+    op->polls = true;
+}
+
+/* No performance monitor is set up to count it. */
+void lower_monitor_event(Lowering *l)
+{
+    take(l, "mask");
+    expect_operands(l, 1, 1);
+    guarded(l, emit(l, exec_nothing, UNIT_INT, NULL, 0, 0))->insn.flags |= INSN_ORDERED;
 }

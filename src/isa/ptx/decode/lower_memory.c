@@ -13,7 +13,7 @@ typedef struct {
 
 } Semantics;
 
-static Space take_space(Lowering *l)
+Space take_space(Lowering *l)
 {
     /* Without clusters, a cluster's shared memory is the work-group's own. */
     if (take(l, "shared|shared::cta|shared::cluster"))
@@ -37,7 +37,7 @@ static Semantics take_semantics(Lowering *l, Order otherwise)
 
 /* Hints about what caches should keep change no value, and the model has one replacement policy. Returns how
  * many operands they add. */
-static unsigned take_cache_hints(Lowering *l)
+unsigned take_cache_hints(Lowering *l)
 {
     take(l, "L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate");
     take(l, "L2::evict_normal|L2::evict_first|L2::evict_last");
@@ -67,7 +67,7 @@ static MemoryOp describe_access(Lowering *l, Space space, PtxType type, unsigned
 }
 
 /* Appends the address's base, and completes `memory` with its offset. */
-static void add_address(Lowering *l, Values *values, const PtxOperand *operand, MemoryOp *memory)
+void add_address(Lowering *l, Values *values, const PtxOperand *operand, MemoryOp *memory)
 {
     if (operand->kind != OPERAND_ADDRESS || operand->count != 1) {
         invalid(l, "an operand is not an address");
@@ -119,6 +119,13 @@ void emit_local_access(Lowering *l, uint32_t kind, Value base, uint32_t offset, 
         emit_access(l, kind, memory, (Value[]){base, data}, 0, 2);
 }
 
+void make_poll(const Lowering *l, Op *access)
+{
+    access->polls = true;
+    access->insn.exec = exec_polling_access;
+    access->insn.variant = l->decoder->module->vector_width;
+}
+
 /* A release waits for earlier accesses; an acquire holds back later ones until its own value has come. */
 static void emit_ordered_access(Lowering *l, uint32_t flags, Semantics semantics, MemoryOp memory,
                                 const Values *values, unsigned dst_count, bool invariant)
@@ -130,11 +137,8 @@ static void emit_ordered_access(Lowering *l, uint32_t flags, Semantics semantics
     if (semantics.order != ORDER_WEAK)
         flags |= INSN_ORDERED | (semantics.device_scope ? INSN_DEVICE_SCOPE : 0);
     Op *op = guarded(l, emit_access(l, flags, memory, values->values, dst_count, values->count - dst_count));
-    op->polls = dst_count && flags & (INSN_ORDERED | INSN_DEVICE_SCOPE);
-    if (op->polls) {
-        op->insn.exec = exec_polling_access;
-        op->insn.variant = l->decoder->module->vector_width;
-    }
+    if (dst_count && flags & (INSN_ORDERED | INSN_DEVICE_SCOPE))
+        make_poll(l, op);
     op->invariant |= invariant;
     if (semantics.order == ORDER_ACQUIRE || semantics.order == ORDER_BOTH)
         emit_fence(l, false);
@@ -177,7 +181,11 @@ static void lower_transfer(Lowering *l, bool is_load, uint32_t flags, bool invar
     const PtxOperand *operands = expect_operands(l, count, count);
     if (!operands)
         return;
-    const PtxOperand *address = &operands[is_load];
+    /* An array's element may be written without brackets. */
+    const PtxOperand *address = &operands[is_load],
+                     element = {.kind = OPERAND_ADDRESS, .count = 1, .items = address};
+    if (address->kind == OPERAND_VARIABLE)
+        address = &element;
     const PtxVariable *variable = named_variable(address);
     if (variable && is_in_registers(variable)) {
         lower_parameter_access(l, is_load, type, elements);

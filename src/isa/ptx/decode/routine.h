@@ -98,8 +98,8 @@ typedef struct {
     uint32_t *constant_table, constant_table_size;
     LIST(PtxVariable *) placed; /* those whose `address` is this decoder's, and must be cleared */
     uint32_t fixed_words;
-    uint32_t shared_bytes, dynamic_shared_align;
-    bool uses_fixed_rows, uses_stack;
+    uint32_t shared_bytes, system_shared_bytes, dynamic_shared_align;
+    bool uses_fixed_rows, uses_stack, uses_heap;
 } Decoder;
 
 static inline bool op_guarded(const Op *op) { return op->insn.flags & INSN_GUARDED; }

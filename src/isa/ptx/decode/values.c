@@ -171,6 +171,8 @@ static Value special_source(Lowering *l, const char *name, Width width)
         unsupported(l, "%s is not declared, nor a special register that is supported", name);
         return literal(l, width, 0);
     }
+    if (special.needs_system_shared)
+        l->decoder->system_shared_bytes = SYSTEM_SHARED_BYTES;
     if (special.needs_32_lanes)
         require_32_lanes(l);
     if (special.is_predicate != (width == WIDTH_PREDICATE)) {

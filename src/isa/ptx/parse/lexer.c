@@ -160,7 +160,7 @@ static const char *scan_operator(Token *token, const char *at)
             token->kind = pairs[i].kind;
             return at + 2;
         }
-    token->kind = *at;
+    token->kind = (unsigned char)*at;
     return at + 1;
 }
 

@@ -73,7 +73,7 @@ Name *names_join(NameTable *table, const Name *prefix, const char *suffix)
 {
     size_t length = prefix->length + strlen(suffix);
     char *text = arena_allocate(&table->names, length + 1, 1);
-    strcpy(stpcpy(text, prefix->text), suffix);
+    memcpy(mempcpy(text, prefix->text, prefix->length), suffix, length - prefix->length);
     return names_intern(table, text, length);
 }
 

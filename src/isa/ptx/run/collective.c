@@ -56,6 +56,51 @@ ALWAYS_INLINE void vote(Exec *x, const Insn *in, Collective mode, const uint32_t
     write_lanes(x, in->dst[0], results);
 }
 
+static void match(Exec *x, const Insn *in, const uint64_t *offers, uint32_t present)
+{
+    const uint32_t *members = collective_members(x, in);
+    uint32_t results[LANES] = {0}, all_same[LANES] = {0};
+    FOR_EACH_LANE(lane, x->mask) {
+        uint32_t peers = members[lane] & present, same = 0;
+        FOR_EACH_LANE(peer, peers)
+            same |= (uint32_t)(offers[peer] == offers[lane]) << peer;
+        all_same[lane] = same == peers;
+        results[lane] = all_same[lane] || (in->variant & COLLECTIVE_KIND) == MATCH_ANY ? same : 0;
+    }
+    write_lanes(x, in->dst[0], results);
+    if (in->dst_count > 1)
+        write_lanes(x, in->dst[1], all_same);
+}
+
+static uint32_t combine(uint32_t variant, uint32_t a, uint32_t b)
+{
+    bool less = variant & COLLECTIVE_SIGNED ? (int32_t)a < (int32_t)b : a < b;
+    switch (variant & COLLECTIVE_KIND) {
+    case REDUX_ADD: return a + b;
+    case REDUX_AND: return a & b;
+    case REDUX_OR: return a | b;
+    case REDUX_XOR: return a ^ b;
+    case REDUX_MIN: return less ? a : b;
+    default: return less ? b : a;
+    }
+}
+
+static void reduce(Exec *x, const Insn *in, const uint64_t *offers, uint32_t present)
+{
+    const uint32_t *members = collective_members(x, in);
+    uint32_t results[LANES] = {0}, reduced = 0, total = 0;
+    FOR_EACH_LANE(lane, x->mask) {
+        uint32_t peers = (members[lane] & present) | 1U << lane;
+        if (peers != reduced) {
+            total = (uint32_t)offers[lowest_bit(reduced = peers)];
+            FOR_EACH_LANE(peer, peers & (peers - 1))
+                total = combine(in->variant, total, (uint32_t)offers[peer]);
+        }
+        results[lane] = total;
+    }
+    write_lanes(x, in->dst[0], results);
+}
+
 ALWAYS_INLINE void exchange(Exec *x, const Insn *in, const uint32_t offers[LANES], LaneMask present)
 {
     Collective kind = in->variant & COLLECTIVE_KIND;
@@ -71,11 +116,16 @@ ALWAYS_INLINE void exchange(Exec *x, const Insn *in, const uint32_t offers[LANES
 
 uint64_t collective_offer(const Exec *x, const Insn *in, unsigned lane)
 {
-    return ((const uint32_t *)operand_lanes(x, in->src[0]))[lane];
+    const void *row = operand_lanes(x, in->src[0]);
+    return in->variant & COLLECTIVE_WIDE ? ((const uint64_t *)row)[lane] : ((const uint32_t *)row)[lane];
 }
 
 void collective_complete(Exec *x, const Insn *in, const uint64_t offers[MAX_LANES], LaneMask present)
 {
+    if ((in->variant & COLLECTIVE_KIND) >= MATCH_ANY) {
+        ((in->variant & COLLECTIVE_KIND) >= REDUX_ADD ? reduce : match)(x, in, offers, (uint32_t)present);
+        return;
+    }
     uint32_t words[LANES];
     for (size_t lane = 0; lane < LANES; lane++)
         words[lane] = (uint32_t)offers[lane];
@@ -95,10 +145,16 @@ static bool must_wait(const Exec *x, const Insn *in)
 
 ALWAYS_INLINE void collective(Exec *x, const Insn *in)
 {
-    if (x->mask != x->warp->alive && must_wait(x, in))
+    if (x->mask != x->warp->alive && must_wait(x, in)) {
         divergence_meet(x);
-    else
+    } else if ((in->variant & COLLECTIVE_KIND) < MATCH_ANY) {
         exchange(x, in, operand_lanes(x, in->src[0]), x->mask);
+    } else {
+        uint64_t offers[MAX_LANES];
+        for (unsigned lane = 0; lane < LANES; lane++)
+            offers[lane] = collective_offer(x, in, lane);
+        collective_complete(x, in, offers, x->mask);
+    }
 }
 
 VECTOR_LOOP(loop, collective(x, in));

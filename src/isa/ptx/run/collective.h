@@ -14,8 +14,18 @@ typedef enum {
     VOTE_ANY,
     VOTE_UNIFORM,
     VOTE_BALLOT,
+    MATCH_ANY,
+    MATCH_ALL,
+    REDUX_ADD,
+    REDUX_AND,
+    REDUX_OR,
+    REDUX_XOR,
+    REDUX_MIN,
+    REDUX_MAX,
     COLLECTIVE_KIND = 0xff,
     COLLECTIVE_NO_WAIT = 0x100, /* the forms without .sync take whichever lanes are there */
+    COLLECTIVE_WIDE = 0x200,    /* the offers have 64 bits */
+    COLLECTIVE_SIGNED = 0x400,
 } Collective;
 
 const LaneLoop *collective_loop(void);

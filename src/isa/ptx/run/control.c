@@ -136,6 +136,14 @@ void exec_polling_access(Exec *x, const Insn *in)
     access_loop(in)->by_width[in->variant](x, in);
 }
 
+void exec_sleep(Exec *x, const Insn *in)
+{
+    enum { LONGEST_NS = 1000000 };
+    uint32_t ns = ((const uint32_t *)operand_lanes(x, in->src[0]))[lowest_bit(x->mask)];
+    x->sleep = ns_to_cycles(x->launch->config, min_u64(ns, LONGEST_NS));
+    divergence_note_sleep(x);
+}
+
 void exec_active_mask(Exec *x, const Insn *in) { set_lanes(x, in->dst[0], (uint32_t)x->mask); }
 
 void exec_is_space(Exec *x, const Insn *in)

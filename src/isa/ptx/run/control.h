@@ -28,6 +28,9 @@ void exec_barrier_result(Exec *x, const Insn *in);
 /* An access by which a loop may wait for another thread. `variant` is its VectorWidth. */
 void exec_polling_access(Exec *x, const Insn *in);
 
+/* For src[0] nanoseconds. */
+void exec_sleep(Exec *x, const Insn *in);
+
 void exec_active_mask(Exec *x, const Insn *in);
 
 /* Whether the generic address src[0] is in the Space `variant`. */

@@ -215,6 +215,15 @@ void divergence_exit(Exec *x)
         resume(x, false);
 }
 
+enum { YIELD_SCORE = 1024, REPEAT_SCORE = 256 };
+
+void divergence_note_sleep(Exec *x)
+{
+    Divergence *state = state_of(x);
+    state->polled |= 1;
+    state->spin_score = YIELD_SCORE;
+}
+
 void divergence_note_poll(Exec *x, const Insn *in)
 {
     Divergence *state = state_of(x);
@@ -238,7 +247,7 @@ void divergence_note_poll(Exec *x, const Insn *in)
  * other that polls may still be waiting, and yields after a great many trips. */
 void divergence_spin(Exec *x)
 {
-    enum { YIELD_SCORE = 1024, REPEAT_SCORE = 256 };
+
     Warp *warp = x->warp;
     Divergence *state = state_of(x);
     x->spinning = true;

@@ -30,6 +30,9 @@ void divergence_exit(Exec *x);
 /* A divergent warp makes an access by which it may be waiting. */
 void divergence_note_poll(Exec *x, const Insn *in);
 
+/* The current path sleeps, which only a waiting one does. */
+void divergence_note_sleep(Exec *x);
+
 /* The current path has gone round a loop that may be waiting for other lanes. */
 void divergence_spin(Exec *x);
 

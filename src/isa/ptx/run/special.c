@@ -10,25 +10,40 @@ enum {
     PREDICATE = 2,
     CHANGES = 4,
     NEEDS_32_LANES = 8,
-    HAS_AXES = 16, /* .x, .y and .z; the value sees `axis` */
-    NUMBERED = 32, /* the name ends in a number, which the value sees as `axis` */
+    HAS_AXES = 16,      /* .x, .y and .z; the value sees `axis` */
+    SYSTEM_SHARED = 64, /* it points into the shared memory that the system reserves */
+    NUMBERED = 32,      /* the name ends in a number, which the value sees as `axis` */
 };
 
-/* Name, flags and value. A launch without clusters has clusters of one work-group. */
-#define LAUNCH_REGISTERS(X)                                                                      \
-    X(ntid, HAS_AXES, launch->block[axis])                                                       \
-    X(nctaid, HAS_AXES, launch->grid[axis])                                                      \
-    X(nsmid, 0, config->core_count)                                                              \
-    X(nwarpid, 0, config->core_max_threads / config->core_warp_size)                             \
-    X(gridid, WIDE, launch->number + 1)                                                          \
-    X(dynamic_smem_size, 0, launch->dynamic_shared_bytes)                                        \
-    X(total_smem_size, 0, launch->shared_bytes)                                                  \
-    X(envreg, NUMBERED, axis == 1 ? launch->workspace >> 32 : axis == 2 ? launch->workspace : 0) \
-    X(is_explicit_cluster, PREDICATE, 0)                                                         \
-    X(nclusterid, HAS_AXES, launch->grid[axis])                                                  \
-    X(cluster_ctaid, HAS_AXES, 0)                                                                \
-    X(cluster_nctaid, HAS_AXES, 1)                                                               \
-    X(cluster_ctarank, 0, 0)                                                                     \
+static uint32_t user_shared_bytes(const Launch *launch)
+{
+    return launch->shared_bytes - launch->kernel->system_shared_bytes;
+}
+
+/* Name, flags and value. No performance monitor is set up, and no graph is launched from the device. A launch
+ * without clusters has clusters of one work-group. */
+#define LAUNCH_REGISTERS(X)                                                                       \
+    X(ntid, HAS_AXES, launch->block[axis])                                                        \
+    X(nctaid, HAS_AXES, launch->grid[axis])                                                       \
+    X(nsmid, 0, config->core_count)                                                               \
+    X(nwarpid, 0, config->core_max_threads / config->core_warp_size)                              \
+    X(gridid, WIDE, launch->number + 1)                                                           \
+    X(dynamic_smem_size, 0, launch->dynamic_shared_bytes)                                         \
+    X(total_smem_size, 0, user_shared_bytes(launch))                                              \
+    X(aggr_smem_size, 0, user_shared_bytes(launch) + config->shared_reserved)                     \
+    X(reserved_smem_offset_begin, SYSTEM_SHARED, user_shared_bytes(launch))                       \
+    X(reserved_smem_offset_end, SYSTEM_SHARED, launch->shared_bytes)                              \
+    X(reserved_smem_offset_cap, SYSTEM_SHARED, SYSTEM_SHARED_BYTES)                               \
+    X(reserved_smem_offset_0, SYSTEM_SHARED, user_shared_bytes(launch))                           \
+    X(reserved_smem_offset_1, SYSTEM_SHARED, user_shared_bytes(launch) + SYSTEM_SHARED_BYTES / 4) \
+    X(current_graph_exec, WIDE, 0)                                                                \
+    X(pm, NUMBERED | WIDE, 0)                                                                     \
+    X(envreg, NUMBERED, axis == 1 ? launch->workspace >> 32 : axis == 2 ? launch->workspace : 0)  \
+    X(is_explicit_cluster, PREDICATE, 0)                                                          \
+    X(nclusterid, HAS_AXES, launch->grid[axis])                                                   \
+    X(cluster_ctaid, HAS_AXES, 0)                                                                 \
+    X(cluster_nctaid, HAS_AXES, 1)                                                                \
+    X(cluster_ctarank, 0, 0)                                                                      \
     X(cluster_nctarank, 0, 1)
 
 #define WARP_REGISTERS(X)                                        \
@@ -159,7 +174,9 @@ static unsigned parse_axis(const char *suffix, unsigned flags)
         return *suffix ? AXIS_COUNT : 0;
     char *end;
     unsigned long number = strtoul(suffix, &end, 10);
-    return end > suffix && !*end ? (unsigned)min_u64(number, AXIS_COUNT) : AXIS_COUNT;
+    return end > suffix && (!*end || (flags & WIDE && strcmp(end, "_64") == 0))
+               ? (unsigned)min_u64(number, AXIS_COUNT)
+               : AXIS_COUNT;
 }
 
 bool special_find(const char *name, Special *special)
@@ -171,7 +188,8 @@ bool special_find(const char *name, Special *special)
             strncmp(name, registers[id].name, length) ? AXIS_COUNT : parse_axis(name + length, flags);
         if (axis < AXIS_COUNT) {
             *special = (Special){id * AXIS_COUNT + axis, registers[id].loop, flags & WIDE,
-                                 flags & PREDICATE,      flags & CHANGES,    flags & NEEDS_32_LANES};
+                                 flags & PREDICATE,      flags & CHANGES,    flags & NEEDS_32_LANES,
+                                 flags & SYSTEM_SHARED};
             return true;
         }
     }

@@ -10,8 +10,10 @@ typedef struct {
         *loop; /* reads it into dst[0], given its number as `variant`; NULL if a launch has one value */
     bool wide, is_predicate;
     bool changes; /* two reads by a thread may differ */
-    bool needs_32_lanes;
+    bool needs_32_lanes, needs_system_shared;
 } Special;
+
+enum { SYSTEM_SHARED_BYTES = 1024 };
 
 /* `name` is as written: "%tid.x". */
 bool special_find(const char *name, Special *special);
