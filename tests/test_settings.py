@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import harness
 import pytest
 from probes import simulate, table
+from test_matrix import probe as matrix_probe
 
 # A small GPU fills up with little work.
 BASE = {"core.count": 4, "dram.channels": 2, "l2.slices_per_channel": 1, "l2.size": "256KiB"}
@@ -22,6 +23,7 @@ ONE_MISS = "chase 1 32 64 65 1"  # loads from DRAM, one at a time
 EMPTY = "empty 512 64"
 OPERANDS = "operands 4 512 8"
 TICKETS = "tickets 16 256 1 0 4"
+PRODUCTS = "matrix f16 1 256 16 0"
 
 
 def cycles(result):
@@ -93,6 +95,11 @@ CASES = {
     "assembler.fold": Case("true", "false", READ, counter("scheduler.issue")),
     "assembler.schedule": Case("true", "false", "unrolled 1 32"),
     **dict(arithmetic_cases()),
+    "latency.fp16": Case(6, 12, "matrix half_pairs 1 32 64 0"),
+    "interval.fp16": Case(1, 8, "matrix half_pairs 1 1024 64 0"),
+    "core.matrix_unit": Case("true", "false", PRODUCTS, lambda run: run.status, status=None),
+    "latency.tensor": Case(20, 80, "matrix f16 1 32 16 0"),
+    "interval.tensor": Case(2, 8, PRODUCTS),
     "latency.branch": Case(10, 30, "operands 1 32 8"),
     "interval.branch": Case(1, 30, "barriers 1 1024 10"),
     "latency.memory": Case(1, 30, "gather 1 32 1 0 20"),
@@ -169,6 +176,10 @@ ALL_CASES = [*CASES.items(), *FURTHER_CASES.items()]
 
 @functools.cache
 def _run(command, settings, status):
+    if command.startswith("matrix "):
+        result = matrix_probe(command.removeprefix("matrix "), dict(settings), gpu=None)
+        assert status is None or result.status == status, result
+        return result
     return simulate(command, dict(settings), status=status, options=["--max-cycles", 2_000_000])
 
 
@@ -206,5 +217,6 @@ def test_every_counter_counts_something():
         simulate(everything, BASE | starved),
         simulate("update 1 32 2", BASE | {"l1.write_policy": "back"}),
         simulate("arithmetic 64", BASE),
+        _run(PRODUCTS, tuple(BASE.items()), 0),
     ]
     assert [name for name in runs[0].counters if not any(run.counters[name] for run in runs)] == []

@@ -2,6 +2,7 @@
  * them all. That holds for integers too. */
 #include "isa/ptx/matrix/product.h"
 
+#include "exec/arith/narrow_float.h"
 #include "exec/warp.h"
 #include "isa/ptx/ops/float_rules.h"
 
@@ -22,37 +23,19 @@ bool matrix_warp_is_whole(Exec *x)
     return false;
 }
 
-ALWAYS_INLINE float small_float(uint32_t bits, unsigned exponent_bits, unsigned fraction_bits,
-                                uint32_t first_special)
-{
-    unsigned sign_at = exponent_bits + fraction_bits, bias = (1U << (exponent_bits - 1)) - 1;
-    uint32_t magnitude = bits & ((1U << sign_at) - 1), aligned = magnitude << (23 - fraction_bits);
-    float subnormal = (float)(int32_t)magnitude * f32_from_bits((128 - bias - fraction_bits) << 23);
-    uint32_t value = select_bits(all_ones_if(magnitude >> fraction_bits == 0), f32_bits(subnormal),
-                                 aligned + ((127 - bias) << 23));
-    return f32_from_bits(value | (all_ones_if(magnitude >= first_special) & F32_EXPONENT) |
-                         bits >> sign_at << 31);
-}
-
 /* The element in the low bits. */
 ALWAYS_INLINE float element_value(Element element, uint32_t bits)
 {
     switch (element) {
-    case ELEMENT_F16: return small_float(bits, 5, 10, 0x7c00);
-    case ELEMENT_E4M3: return small_float(bits, 4, 3, 0x7f);
-    case ELEMENT_E5M2: return small_float(bits, 5, 2, 0x7c);
-    case ELEMENT_BF16: return f32_from_bits(bits << 16);
+    case ELEMENT_F16: return narrow_to_f32(bits, FORMAT_F16);
+    case ELEMENT_E4M3: return e4m3_to_f32(bits);
+    case ELEMENT_E5M2: return narrow_to_f32(bits, FORMAT_E5M2);
+    case ELEMENT_BF16: return narrow_to_f32(bits, FORMAT_BF16);
     case ELEMENT_TF32: return f32_from_bits(bits & ~0x1fffU);
     case ELEMENT_S8: return (float)((int32_t)(bits << 24) >> 24);
     case ELEMENT_S4: return (float)((int32_t)(bits << 28) >> 28);
     default: return (float)(int32_t)(bits & low_bits(element_bits(element)));
     }
-}
-
-ALWAYS_INLINE uint32_t half_result(float value)
-{
-    return (uint32_t)soft_round(soft_unpack(f32_bits(value), FORMAT_F32, false), (FloatFormat){5, 10},
-                                ROUND_NEAREST, false);
 }
 
 ALWAYS_INLINE void widen_as(Element element, const uint32_t *restrict words, Plane *restrict planes)
@@ -168,7 +151,8 @@ ALWAYS_INLINE void add_accumulator(const Exec *x, Product p, const Operand *c, c
 
 ALWAYS_INLINE uint32_t half_pair(uint32_t low, uint32_t high)
 {
-    return half_result(f32_from_bits(low)) | half_result(f32_from_bits(high)) << 16;
+    return f32_to_narrow(f32_from_bits(low), FORMAT_F16) | f32_to_narrow(f32_from_bits(high), FORMAT_F16)
+                                                               << 16;
 }
 
 /* Results wait until every source has been read, since any of them may go to a source's register. */
