@@ -1,4 +1,5 @@
 /* The device's life, its link to `heddle run`, and the way into the simulator. */
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +31,7 @@ bool device_is_connected(const Device *device) { return device->session != NULL;
 const Config *device_config(const Device *device) { return &device->options.config; }
 FaultKind device_fault(const Device *device) { return device->fault; }
 
-void device_lock(Device *device)
+void lock_for_turn(Device *device)
 {
     device->lock_seekers++;
     pthread_mutex_lock(&device->lock);
@@ -38,7 +39,34 @@ void device_lock(Device *device)
     device->lock_turns++;
 }
 
+void device_lock(Device *device)
+{
+    lock_for_turn(device);
+    device->calls++;
+}
+
 void device_unlock(Device *device) { pthread_mutex_unlock(&device->lock); }
+
+/* The program's signals are for its own threads, so this one takes none but those of its own faults. */
+pthread_t start_thread(void *(*function)(void *), void *argument)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setsigmask_np(&attributes, &blocked);
+    pthread_t thread;
+    int failure = pthread_create(&thread, &attributes, function, argument);
+    if (failure) {
+        fprintf(stderr, "heddle: cannot start a thread: %s\n", strerror(failure));
+        abort();
+    }
+    pthread_attr_destroy(&attributes);
+    return thread;
+}
 
 void device_report(Device *device, StopReason reason, const char *format, ...)
 {
@@ -60,7 +88,11 @@ void device_reset(Device *device)
     while (device->modules.count > 0)
         device_unload(device, device->modules.items[0]);
     queues_destroy_all(device);
+    pools_free_blocks(device);
     engine_discard(device);
+    if (device->heap)
+        heap_destroy(device->heap);
+    device->heap = NULL;
     address_space_destroy(device->memory);
     device->memory = address_space_create(device->options.config.memory_size);
     device->fault = FAULT_NONE;

@@ -10,12 +10,10 @@
 #pragma once
 
 #include "base/session.h"
-#include "exec/launch.h"
+#include "device/work.h"
 #include "isa/ptx/ptx.h"
 
-typedef struct Device Device;
 typedef struct Queue Queue;
-typedef struct Command Command;
 
 /* The device as a whole. */
 
@@ -37,7 +35,8 @@ void device_report(Device *device, StopReason reason, const char *format, ...) P
 /* After a kernel's fault, and until a reset, commands complete without doing anything. */
 FaultKind device_fault(const Device *device);
 
-/* Finishes all work, then destroys every allocation, module and created queue, and clears the fault. */
+/* Finishes all work, then destroys every allocation, module and created queue, and clears the fault. Release
+ * graphs and pools first. */
 void device_reset(Device *device);
 
 /* Memory. See address_space.h. */
@@ -53,8 +52,8 @@ void device_free(Device *device, Address base);
 /* Whether the whole range is memory of the program's own. */
 bool device_is_host_range(Address base, uint64_t size);
 
-/* Says that the program may wait for the device by watching memory, without any call. From then on, work that
- * has been left alone for a second runs in the background. Host-visible regions and callbacks imply it. */
+/* Says that any kernel may write memory that the program watches, though no parameter points at it. See
+ * background.c. */
 void device_expect_polling(Device *device);
 
 /* Modules. */
@@ -66,13 +65,12 @@ void device_unload(Device *device, Module *module); /* finishes all work first *
 /* Queues. Each runs its commands in order. */
 
 typedef struct {
-    uint64_t id; /* 0 for the default queue, then in order of creation */
-    int priority;
+    uint64_t id;   /* 0 for the default queue, then in order of creation */
     bool blocking; /* its commands and the default queue's wait for each other */
 } QueueInfo;
 
 Queue *device_default_queue(Device *device);
-Queue *device_create_queue(Device *device, int priority, bool blocking);
+Queue *device_create_queue(Device *device, bool blocking);
 void device_destroy_queue(Device *device, Queue *queue); /* its commands still run */
 QueueInfo device_queue_info(const Queue *queue);
 
@@ -83,40 +81,31 @@ typedef enum {
     FIT_BAD_RANGE,     /* no kernel can have this grid or work-group */
     FIT_KERNEL_BOUNDS, /* the kernel declares another work-group size */
     FIT_NO_RESOURCES,  /* a core has too few registers or too little shared memory for one work-group */
-    FIT_NO_MEMORY,     /* for its local memory */
+    FIT_NO_MEMORY,     /* for its local memory or the heap */
+    FIT_NOT_RESIDENT,  /* a cooperative launch has more work-groups than the GPU holds */
 } LaunchFit;
 
-Occupancy device_occupancy(const Device *device, uint32_t threads, uint32_t registers, uint64_t shared_bytes);
+/* How many of the launch's work-groups a core holds within the preferred carve-out, whatever the grid. */
+uint32_t device_groups_per_core(const Device *device, const Launch *launch);
 
-/* Enqueues a copy of the launch and its parameters if it fits. Sets its `number` and `stream` itself. */
-LaunchFit device_launch(Device *device, Queue *queue, const Launch *launch);
+/* Only a launch that fits may be submitted. Makes the heap if this is the first kernel to use it. */
+LaunchFit device_prepare_launch(Device *device, const KernelWork *work);
+bool device_has_heap(const Device *device);
 
-/* Copies and fills. The caller has checked the ranges. */
+/* Enqueuing. The caller has checked the ranges of a copy or a fill. */
 
-typedef struct {
-    uint64_t row_bytes, rows, slices;
-} Extent;
-
-typedef struct {
-    Address base;
-    uint64_t row_pitch, slice_pitch;
-} Strided;
+void device_submit(Device *device, Queue *queue, const Work *work);
 
 /* Memory outside every region is done with on return: a source is staged, and a destination is waited for.
  * With `wait`, the copy is always complete on return. */
 void device_copy(Device *device, Queue *queue, Strided to, Strided from, Extent extent, bool wait);
-void device_fill(Device *device, Queue *queue, Strided to, uint8_t value, Extent extent);
 
-/* Callbacks. They run with the lock held, on whichever thread is running the device. */
+/* A callback that belongs to no queue. */
+void device_call_host_soon(Device *device, const HostWork *work);
 
-typedef void (*HostFunction)(void *data, FaultKind fault);
-void device_call_host(Device *device, Queue *queue, HostFunction function, void *data);
+/* Markers. See DeviceEvent. */
 
-/* Events. A marker is a command that does nothing, so it completes when all before it have. */
-
-Command *device_mark(Device *device, Queue *queue); /* the caller releases it */
 void device_release(Command *marker);
-void device_queue_await(Device *device, Queue *queue, Command *marker);
 Cycle device_completion_time(const Command *marker);
 
 /* Waiting. A poll that finds work unfinished runs the device for queue.poll_slice, and looks again. */

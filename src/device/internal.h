@@ -8,14 +8,17 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "device/device.h"
+#include "device/pools.h"
 #include "exec/engine.h"
+#include "exec/heap.h"
 
 typedef LIST(Command *) Commands;
 
 typedef struct {
     /* Leads to command_end_at, at once or later. NULL for a command that takes no time. */
     void (*start)(Device *device, Command *command);
+    /* Leads to command_complete, at once or later. NULL for at once. */
+    void (*end)(Device *device, Command *command);
     /* Takes effect, unless the device has faulted, and frees what the command owns. May be NULL. */
     void (*complete)(Device *device, Command *command);
 } CommandType;
@@ -27,6 +30,7 @@ struct Command {
     unsigned waiting_for; /* commands */
     Commands dependents;
     bool complete;
+    bool watched; /* the program may well wait for it without a call */
     Cycle end;
     Cycle next_kernel_at; /* the earliest start of a kernel that depends on it */
 };
@@ -46,6 +50,7 @@ struct Device {
     pthread_mutex_t lock;
     atomic_uint lock_seekers;
     atomic_ullong lock_turns;
+    uint64_t calls; /* the turns that were the program's */
 
     Session *session;
     RunOptions options;
@@ -53,6 +58,9 @@ struct Device {
 
     AddressSpace *memory;
     LIST(Module *) modules;
+    LIST(Pool *) pools;
+    LIST(PoolBlock *) blocks;
+    Heap *heap;
     Engine *engine; /* use engine_of, unless a kernel is running */
     FaultKind fault;
 
@@ -60,10 +68,10 @@ struct Device {
     Cycle now;
     Queue default_queue;
     LIST(Queue *) queues;
-    uint64_t queues_created;
+    uint64_t queues_created, nodes_created;
     Commands ready, ending;
-    uint64_t incomplete;
-    unsigned waiting_threads;
+    uint64_t incomplete, watched; /* commands, and those of them that are */
+    unsigned waiting_threads, host_calls_running;
 
     LIST(KernelCommand *) held, running; /* the first wait for a place */
     uint64_t places_taken;               /* of dispatch.max_kernels */
@@ -73,7 +81,7 @@ struct Device {
     Cycle path_free_at[PATH_COUNT];
     uint64_t staged_bytes;
 
-    bool expects_polling, has_background_thread;
+    bool has_host_visible_memory, kernels_are_watched, has_background_thread;
 
     fenv_t program_environment;
     double entered_at, host_seconds, progress_sent_at;
@@ -84,6 +92,8 @@ struct Device {
 /* These bracket all simulation: they swap the floating-point state, and count the wall time in between. */
 void simulator_enter(Device *device);
 void simulator_leave(Device *device);
+void lock_for_turn(Device *device); /* which is not a call by the program */
+pthread_t start_thread(void *(*function)(void *), void *argument);
 double wall_seconds(void);
 void send_time(Device *device);
 Engine *engine_of(Device *device);
@@ -93,16 +103,42 @@ void engine_discard(Device *device);
 
 /* `size` is that of the type's own structure, which is zeroed. */
 void *command_create(const CommandType *type, size_t size);
-void command_enqueue(Device *device, Queue *queue, Command *command);
+Command *command_retain(Command *command);
+void command_depend(Command *command, Command *earlier); /* before it is submitted; `earlier` may be NULL */
+void command_submit(Device *device, Command *command);
+void command_enqueue(Device *device, Queue *queue, Command *command); /* submits it in the queue's order */
 void command_end_at(Device *device, Command *command, Cycle end);
 void command_complete(Device *device, Command *command);
 bool queue_is_idle(Device *device, const Queue *queue);
 void queues_destroy_all(Device *device);
 
+/* work.c, and the commands that it makes elsewhere. The caller submits them. */
+
+Command *command_of_work(Device *device, const Work *work, uint64_t queue_id);
+Command *marker_create(void);
+Command *holder_create(Resource *resource, uint64_t count); /* keeps references until it completes */
+Command *kernel_create(Device *device, const KernelWork *work, uint64_t queue_id);
+Command *transfer_create(Device *device, const TransferWork *work);
+Command *host_call_create(const HostWork *work);
+
+/* pools.c */
+
+void block_allocate(PoolBlock *block);
+void pools_trim(Device *device);
+void pools_free_blocks(Device *device);
+
 /* run.c */
+
+/* Returns whether the goal was reached by the deadline. */
+typedef bool (*Goal)(Device *device, const void *subject);
+bool run_until(Device *device, Goal reached, const void *subject, Cycle deadline);
 
 /* Runs the device until there is room for another command, as a full queue blocks a real driver. */
 void run_until_room(Device *device);
+
+/* background.c */
+
+bool is_host_visible(const Device *device, Address address);
 void run_in_background_when_idle(Device *device);
 
 /* kernels.c */
@@ -116,3 +152,11 @@ void kernels_send_running(Device *device);
 #define LIST_REMOVE(list, item)           \
     __builtin_memmove((item), (item) + 1, \
                       (size_t)((list).items + --(list).count - (item)) * sizeof(__typeof__(*(item))))
+
+/* The search starts at the end, since what was added last tends to go first. */
+#define LIST_REMOVE_VALUE(list, value)               \
+    for (size_t index = (list).count; index-- > 0;)  \
+        if ((list).items[index] == (value)) {        \
+            LIST_REMOVE(list, &(list).items[index]); \
+            break;                                   \
+        }

@@ -5,68 +5,60 @@
 
 #include "device/internal.h"
 
-enum { ADVANCES_AT_A_TIME = 16 };
+enum { ADVANCES_AT_A_TIME = 16, WORKSPACE_BYTES = 8 };
 
 struct KernelCommand {
     Command command;
     Launch launch;
-    bool has_place;
+    bool cooperative, has_place;
     _Alignas(max_align_t) uint8_t parameters[];
 };
 
-Occupancy device_occupancy(const Device *device, uint32_t threads, uint32_t registers, uint64_t shared_bytes)
+static void hold(Device *device, Command *command)
 {
-    return occupancy_of(device_config(device), threads, registers, shared_bytes);
+    KernelCommand *kernel = (KernelCommand *)command;
+    /* Not in the device's own memory, which the program may have filled. */
+    if (kernel->cooperative)
+        kernel->launch.workspace = address_space_allocate(device->memory, WORKSPACE_BYTES, REGION_MANAGED, 0);
+    LIST_PUSH(device->held, kernel);
 }
-
-static LaunchFit fit_of(const Device *device, const Launch *launch)
-{
-    const Kernel *kernel = launch->kernel;
-    uint64_t threads = 1;
-    for (int i = 0; i < 3; i++) {
-        threads *= launch->block[i];
-        if (launch->grid[i] == 0 || threads == 0 || threads > device_config(device)->core_max_group_threads)
-            return FIT_BAD_RANGE;
-    }
-    if ((kernel->max_threads && threads > kernel->max_threads) ||
-        (kernel->required_block[0] &&
-         memcmp(kernel->required_block, launch->block, sizeof launch->block) != 0))
-        return FIT_KERNEL_BOUNDS;
-    uint64_t shared_bytes = (uint64_t)kernel->shared_bytes + launch->dynamic_shared_bytes;
-    Occupancy occupancy = device_occupancy(device, (uint32_t)threads, launch->registers, shared_bytes);
-    if (!occupancy.groups_per_core)
-        return FIT_NO_RESOURCES;
-    /* A card sets local memory aside for as many threads as it can hold. */
-    const Config *config = device_config(device);
-    uint64_t local_bytes = kernel->local_bytes * config->core_max_threads * config->core_count;
-    bool is_reserved = kernel->local_bytes <= launch->stack_bytes;
-    return is_reserved || local_bytes <= address_space_free_bytes(device->memory) ? FIT_OK : FIT_NO_MEMORY;
-}
-
-static void hold(Device *device, Command *command) { LIST_PUSH(device->held, (KernelCommand *)command); }
 
 /* Not when the engine is done with the kernel, which may be before the clock has reached its end. */
 static void give_up_place(Device *device, Command *command)
 {
-    device->places_taken -= ((KernelCommand *)command)->has_place;
+    const KernelCommand *kernel = (KernelCommand *)command;
+    device->places_taken -= kernel->has_place;
+    if (kernel->launch.workspace)
+        address_space_release(device->memory, kernel->launch.workspace);
 }
 
 static const CommandType kernel_type = {.start = hold, .complete = give_up_place};
 
-LaunchFit device_launch(Device *device, Queue *queue, const Launch *launch)
+static bool points_at_host_visible(const Device *device, const uint8_t *parameters, size_t bytes)
 {
-    LaunchFit fit = fit_of(device, launch);
-    if (fit != FIT_OK)
-        return fit;
-    run_until_room(device);
-    size_t parameter_bytes = launch->kernel->parameter_bytes;
-    KernelCommand *kernel = command_create(&kernel_type, sizeof *kernel + parameter_bytes);
-    kernel->launch = *launch;
+    for (size_t at = 0; device->has_host_visible_memory && at + sizeof(Address) <= bytes;
+         at += sizeof(Address)) {
+        Address word;
+        memcpy(&word, parameters + at, sizeof word);
+        if (is_host_visible(device, word))
+            return true;
+    }
+    return false;
+}
+
+Command *kernel_create(Device *device, const KernelWork *work, uint64_t queue_id)
+{
+    size_t bytes = work->launch.kernel->parameter_bytes;
+    KernelCommand *kernel = command_create(&kernel_type, sizeof *kernel + bytes);
+    kernel->cooperative = work->cooperative;
+    kernel->launch = work->launch;
     kernel->launch.number = device->kernels_enqueued++;
-    kernel->launch.stream = queue->info.id;
-    kernel->launch.parameters = memcpy(kernel->parameters, launch->parameters, parameter_bytes);
-    command_enqueue(device, queue, &kernel->command);
-    return FIT_OK;
+    kernel->launch.stream = queue_id;
+    kernel->launch.heap = device->heap;
+    kernel->launch.parameters = memcpy(kernel->parameters, work->launch.parameters, bytes);
+    kernel->command.watched =
+        device->kernels_are_watched || points_at_host_visible(device, kernel->parameters, bytes);
+    return &kernel->command;
 }
 
 static Cycle cycles_so_far(const Device *device, const Launch *launch)

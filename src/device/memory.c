@@ -6,14 +6,13 @@
 
 Address device_allocate(Device *device, uint64_t size, RegionKind kind, unsigned flags)
 {
-    if (kind == REGION_MANAGED || kind == REGION_PINNED)
-        device_expect_polling(device);
+    device->has_host_visible_memory |= kind == REGION_MANAGED || kind == REGION_PINNED;
     return address_space_allocate(device->memory, size, kind, flags);
 }
 
 bool device_register(Device *device, Address base, uint64_t size, unsigned flags)
 {
-    device_expect_polling(device);
+    device->has_host_visible_memory = true;
     return address_space_register(device->memory, base, size, flags);
 }
 
@@ -29,7 +28,10 @@ void device_free(Device *device, Address base)
     device_finish(device);
     /* Another thread may have freed it during the wait. */
     const Region *region = device_region(device, base);
-    if (region && region->base == base)
+    PoolBlock *block = device_find_block(device, base);
+    if (block)
+        device_free_block(device, block);
+    else if (region && region->base == base)
         address_space_release(device->memory, base);
 }
 

@@ -1,4 +1,4 @@
-/* Queues, the dependencies that they put between commands, and the commands that take no time. */
+/* Queues and the dependencies between commands. */
 #include <stdlib.h>
 
 #include "device/internal.h"
@@ -11,6 +11,12 @@ void *command_create(const CommandType *type, size_t size)
     return command;
 }
 
+Command *command_retain(Command *command)
+{
+    command->references++;
+    return command;
+}
+
 void device_release(Command *marker)
 {
     if (marker && --marker->references == 0)
@@ -19,7 +25,7 @@ void device_release(Command *marker)
 
 Cycle device_completion_time(const Command *marker) { return marker->end; }
 
-static void depend(Command *command, Command *earlier)
+void command_depend(Command *command, Command *earlier)
 {
     if (!earlier)
         return;
@@ -31,22 +37,28 @@ static void depend(Command *command, Command *earlier)
     }
 }
 
+void command_submit(Device *device, Command *command)
+{
+    device->incomplete++;
+    device->watched += command->watched;
+    if (command->waiting_for == 0)
+        LIST_PUSH(device->ready, command);
+    if (command->watched || device->has_host_visible_memory)
+        run_in_background_when_idle(device);
+}
+
 void command_enqueue(Device *device, Queue *queue, Command *command)
 {
-    depend(command, queue->last);
+    command_depend(command, queue->last);
     if (queue->info.blocking)
-        depend(command, device->default_queue.last);
+        command_depend(command, device->default_queue.last);
     if (queue == &device->default_queue)
         LIST_EACH(other, device->queues)
             if ((*other)->info.blocking)
-                depend(command, (*other)->last);
+                command_depend(command, (*other)->last);
     device_release(queue->last);
-    queue->last = command;
-    command->references++;
-    device->incomplete++;
-    if (command->waiting_for == 0)
-        LIST_PUSH(device->ready, command);
-    run_in_background_when_idle(device);
+    queue->last = command_retain(command);
+    command_submit(device, command);
 }
 
 void command_end_at(Device *device, Command *command, Cycle end)
@@ -61,8 +73,9 @@ void command_complete(Device *device, Command *command)
         command->type->complete(device, command);
     command->complete = true;
     device->incomplete--;
+    device->watched -= command->watched;
     LIST_EACH(dependent, command->dependents) {
-        depend(*dependent, command);
+        command_depend(*dependent, command);
         if (--(*dependent)->waiting_for == 0)
             LIST_PUSH(device->ready, *dependent);
     }
@@ -84,10 +97,10 @@ bool queue_is_idle(Device *device, const Queue *queue)
 Queue *device_default_queue(Device *device) { return &device->default_queue; }
 QueueInfo device_queue_info(const Queue *queue) { return queue->info; }
 
-Queue *device_create_queue(Device *device, int priority, bool blocking)
+Queue *device_create_queue(Device *device, bool blocking)
 {
     Queue *queue = allocate(1, sizeof *queue);
-    queue->info = (QueueInfo){.id = ++device->queues_created, .priority = priority, .blocking = blocking};
+    queue->info = (QueueInfo){.id = ++device->queues_created, .blocking = blocking};
     LIST_PUSH(device->queues, queue);
     return queue;
 }
@@ -117,49 +130,4 @@ void queues_destroy_all(Device *device)
     LIST_EACH(queue, device->queues)
         (*queue)->destroyed = true;
     free_destroyed_queues(device);
-}
-
-static const CommandType marker_type = {0};
-
-Command *device_mark(Device *device, Queue *queue)
-{
-    run_until_room(device);
-    Command *marker = command_create(&marker_type, sizeof *marker);
-    marker->references++;
-    command_enqueue(device, queue, marker);
-    return marker;
-}
-
-void device_queue_await(Device *device, Queue *queue, Command *marker)
-{
-    Command *waiter = command_create(&marker_type, sizeof *waiter);
-    depend(waiter, marker);
-    command_enqueue(device, queue, waiter);
-    run_until_room(device);
-}
-
-typedef struct {
-    Command command;
-    HostFunction function;
-    void *data;
-} HostCall;
-
-static void call_host(Device *device, Command *command)
-{
-    const HostCall *call = (HostCall *)command;
-    simulator_leave(device);
-    call->function(call->data, device->fault);
-    simulator_enter(device);
-}
-
-static const CommandType host_call_type = {.complete = call_host};
-
-void device_call_host(Device *device, Queue *queue, HostFunction function, void *data)
-{
-    run_until_room(device);
-    device_expect_polling(device);
-    HostCall *call = command_create(&host_call_type, sizeof *call);
-    call->function = function;
-    call->data = data;
-    command_enqueue(device, queue, &call->command);
 }

@@ -1,6 +1,5 @@
 /* Runs the device: completes commands in order of time, with the engine running in between. */
 #include <sched.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "device/internal.h"
@@ -8,17 +7,17 @@
 #define PROGRESS_SECONDS 0.2
 #define TURN_SECONDS 0.002 /* that a thread runs the device while others want the lock */
 
-enum { MAX_INCOMPLETE_COMMANDS = 4096, IDLE_TICK_MICROSECONDS = 250000, IDLE_TICKS = 4 };
-
-typedef bool (*Goal)(Device *device, const void *subject);
+enum { MAX_INCOMPLETE_COMMANDS = 4096, NAP_MICROSECONDS = 200 };
 
 static void start_ready(Device *device)
 {
-    LIST_EACH(command, device->ready) {
-        if ((*command)->type->start && !device->fault)
-            (*command)->type->start(device, *command);
+    /* Starting one may add others. */
+    for (size_t i = 0; i < device->ready.count; i++) {
+        Command *command = device->ready.items[i];
+        if (command->type->start && !device->fault)
+            command->type->start(device, command);
         else
-            command_end_at(device, *command, device->now);
+            command_end_at(device, command, device->now);
     }
     device->ready.count = 0;
     kernels_start_held(device);
@@ -33,6 +32,15 @@ static Command **first_to_end(Device *device)
     return first;
 }
 
+static void wait_for_other_threads(Device *device)
+{
+    simulator_leave(device);
+    device_unlock(device);
+    usleep(NAP_MICROSECONDS);
+    lock_for_turn(device);
+    simulator_enter(device);
+}
+
 /* Returns false when nothing more happens by the deadline. */
 static bool step(Device *device, Cycle deadline)
 {
@@ -44,12 +52,16 @@ static bool step(Device *device, Cycle deadline)
         kernels_advance(device, until);
         return true;
     }
+    if (until == NEVER && device->host_calls_running > 0) {
+        wait_for_other_threads(device);
+        return true;
+    }
     device->now = max_u64(device->now, until);
     if (!first || (*first)->end > deadline)
         return false;
     Command *command = *first;
     LIST_REMOVE(device->ending, first);
-    command_complete(device, command);
+    (command->type->end ? command->type->end : command_complete)(device, command);
     return true;
 }
 
@@ -66,12 +78,11 @@ static void lend_lock(Device *device)
     device_unlock(device);
     while (device->lock_turns == turns)
         sched_yield();
-    device_lock(device);
+    lock_for_turn(device);
     simulator_enter(device);
 }
 
-/* Returns whether the goal was reached by the deadline. */
-static bool run(Device *device, Goal reached, const void *subject, Cycle deadline)
+bool run_until(Device *device, Goal reached, const void *subject, Cycle deadline)
 {
     if (reached(device, subject))
         return true;
@@ -97,7 +108,7 @@ static bool run(Device *device, Goal reached, const void *subject, Cycle deadlin
 static bool run_for_slice(Device *device, Goal reached, const void *subject)
 {
     const Config *config = device_config(device);
-    return run(device, reached, subject, device->now + ns_to_cycles(config, config->queue_poll_slice));
+    return run_until(device, reached, subject, device->now + ns_to_cycles(config, config->queue_poll_slice));
 }
 
 static bool is_complete(Device *device, const void *command) { return ((const Command *)command)->complete; }
@@ -110,71 +121,29 @@ static bool is_half_empty(Device *device, const void *unused)
     return device->incomplete <= MAX_INCOMPLETE_COMMANDS / 2;
 }
 
+static bool wait_until(Device *device, Goal reached, const void *subject)
+{
+    run_until(device, reached, subject, NEVER);
+    pools_trim(device);
+    return true;
+}
+
 /* The reference keeps the marker alive while another thread has the lock. */
 static bool run_to_marker(Device *device, Command *marker, bool wait)
 {
-    marker->references++;
-    bool complete =
-        wait ? run(device, is_complete, marker, NEVER) : run_for_slice(device, is_complete, marker);
+    bool complete = (wait ? wait_until : run_for_slice)(device, is_complete, command_retain(marker));
     device_release(marker);
     return complete;
 }
 
 void device_wait(Device *device, Command *marker) { run_to_marker(device, marker, true); }
 bool device_poll(Device *device, Command *marker) { return run_to_marker(device, marker, false); }
-void device_wait_queue(Device *device, Queue *queue) { run(device, is_idle, queue, NEVER); }
+void device_wait_queue(Device *device, Queue *queue) { wait_until(device, is_idle, queue); }
 bool device_poll_queue(Device *device, Queue *queue) { return run_for_slice(device, is_idle, queue); }
-void device_finish(Device *device) { run(device, is_finished, NULL, NEVER); }
+void device_finish(Device *device) { wait_until(device, is_finished, NULL); }
 
 void run_until_room(Device *device)
 {
     if (device->incomplete >= MAX_INCOMPLETE_COMMANDS)
-        run(device, is_half_empty, NULL, NEVER);
-}
-
-static bool is_finished_or_called(Device *device, const void *turns)
-{
-    return device->incomplete == 0 || device->lock_turns != *(const uint64_t *)turns;
-}
-
-static void *run_when_idle(void *argument)
-{
-    Device *device = argument;
-    uint64_t turns = 0;
-    for (unsigned quiet_ticks = 0;; usleep(IDLE_TICK_MICROSECONDS)) {
-        if (pthread_mutex_trylock(&device->lock) != 0) {
-            quiet_ticks = 0;
-            continue;
-        }
-        bool quiet = device->lock_turns == turns && device->waiting_threads == 0;
-        quiet_ticks = quiet ? quiet_ticks + 1 : 0;
-        turns = device->lock_turns;
-        if (quiet_ticks >= IDLE_TICKS)
-            run(device, is_finished_or_called, &turns, NEVER);
-        device_unlock(device);
-    }
-    return NULL;
-}
-
-void run_in_background_when_idle(Device *device)
-{
-    if (!device->expects_polling || device->has_background_thread)
-        return;
-    /* The program's signals are for its own threads. */
-    sigset_t all;
-    sigfillset(&all);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setsigmask_np(&attributes, &all);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_t thread;
-    device->has_background_thread = pthread_create(&thread, &attributes, run_when_idle, device) == 0;
-    pthread_attr_destroy(&attributes);
-}
-
-void device_expect_polling(Device *device)
-{
-    device->expects_polling = true;
-    if (device->incomplete > 0)
-        run_in_background_when_idle(device);
+        run_until(device, is_half_empty, NULL, NEVER);
 }

@@ -5,12 +5,15 @@
 #include "device/internal.h"
 
 #define MAX_STAGED_BYTES (64 * MIB)
+#define FILL_STEP_BYTES (16 * KIB) /* stays in the host's cache */
+
+enum { MAX_FLAG_BYTES = 64 }; /* a transfer that is no larger may be a signal to the host */
 
 typedef struct {
     Command command;
     Strided to, from; /* a fill has no source */
     Extent extent;
-    uint8_t value;
+    uint32_t pattern;
     CopyPath path;
     void *staging;
 } Transfer;
@@ -29,10 +32,16 @@ static void copy_rows(Strided to, Strided from, Extent extent)
                 extent.row_bytes);
 }
 
-static void fill_rows(Strided to, uint8_t value, Extent extent)
+static void fill_rows(Strided to, uint32_t pattern, Extent extent)
 {
-    for (uint64_t row = 0; row < extent.rows * extent.slices; row++)
-        memset(host_pointer(row_of(to, extent, row)), value, extent.row_bytes);
+    for (uint64_t row = 0; row < extent.rows * extent.slices; row++) {
+        char *bytes = host_pointer(row_of(to, extent, row));
+        memcpy(bytes, &pattern, min_u64(sizeof pattern, extent.row_bytes));
+        for (uint64_t done = sizeof pattern, step; done < extent.row_bytes; done += step) {
+            step = min_u64(min_u64(done, FILL_STEP_BYTES), extent.row_bytes - done);
+            memcpy(bytes + done, bytes, step);
+        }
+    }
 }
 
 static bool is_on_device(const Device *device, Address address)
@@ -66,7 +75,7 @@ static void move_bytes(Device *device, const Transfer *transfer)
     if (transfer->from.base)
         copy_rows(transfer->to, transfer->from, extent);
     else
-        fill_rows(transfer->to, transfer->value, extent);
+        fill_rows(transfer->to, transfer->pattern, extent);
     if (!is_on_device(device, transfer->to.base))
         return;
     Engine *engine = engine_of(device);
@@ -86,17 +95,21 @@ static void complete_transfer(Device *device, Command *command)
 
 static const CommandType transfer_type = {.start = start_transfer, .complete = complete_transfer};
 
-static Transfer *create_transfer(Device *device, Strided to, Extent extent, bool from_device)
+Command *transfer_create(Device *device, const TransferWork *work)
 {
-    run_until_room(device);
     Transfer *transfer = command_create(&transfer_type, sizeof *transfer);
-    transfer->to = to;
-    transfer->extent = extent;
-    if (is_on_device(device, to.base))
+    transfer->to = work->to;
+    transfer->from = work->from;
+    transfer->extent = work->extent;
+    transfer->pattern = work->pattern;
+    transfer->command.watched =
+        bytes_of(work->extent) <= MAX_FLAG_BYTES && is_host_visible(device, work->to.base);
+    bool from_device = !work->from.base || is_on_device(device, work->from.base);
+    if (is_on_device(device, work->to.base))
         transfer->path = from_device ? PATH_IN_DEVICE : PATH_TO_DEVICE;
     else
         transfer->path = from_device ? PATH_TO_HOST : PATH_IN_HOST;
-    return transfer;
+    return &transfer->command;
 }
 
 /* Takes the source's bytes now, since the program may reuse it. Fails when too much is staged already. */
@@ -115,18 +128,12 @@ static bool stage(Device *device, Transfer *transfer)
 
 void device_copy(Device *device, Queue *queue, Strided to, Strided from, Extent extent, bool wait)
 {
-    Transfer *transfer = create_transfer(device, to, extent, is_on_device(device, from.base));
-    transfer->from = from;
+    Transfer *transfer = (Transfer *)transfer_create(device, &(TransferWork){to, from, extent, 0});
     wait = wait || !device_region(device, to.base) ||
            (!device_region(device, from.base) && !stage(device, transfer));
     command_enqueue(device, queue, &transfer->command);
     if (wait)
         device_wait(device, &transfer->command);
-}
-
-void device_fill(Device *device, Queue *queue, Strided to, uint8_t value, Extent extent)
-{
-    Transfer *transfer = create_transfer(device, to, extent, true);
-    transfer->value = value;
-    command_enqueue(device, queue, &transfer->command);
+    else
+        run_until_room(device);
 }

@@ -11,6 +11,7 @@ Device *the_device;
 _Thread_local Caller caller;
 
 static bool forked;
+static _Thread_local bool in_callback;
 static _Thread_local unsigned lock_depth;
 static _Thread_local cudaError_t last_error;
 
@@ -28,7 +29,7 @@ static void create_device(void)
     pthread_atfork(NULL, NULL, leave_device_to_parent);
 }
 
-bool runtime_is_forked(void) { return forked; }
+bool runtime_is_forked(void) { return forked || in_callback; }
 
 void runtime_lock(void)
 {
@@ -44,11 +45,12 @@ void runtime_unlock(void)
         device_unlock(the_device);
 }
 
-void callback_begin(void) { lock_depth++; }
-void callback_end(void) { lock_depth--; }
+void callback_begin(void) { in_callback = true; }
 
 static void finish_at_exit(void)
 {
+    if (in_callback)
+        return;
     runtime_lock();
     device_finish(the_device);
     runtime_unlock();
@@ -76,8 +78,8 @@ static cudaError_t connect_device(void)
 cudaError_t call_begin(Caller from, Needs needs)
 {
     runtime_lock();
-    if (needs != NEEDS_NOTHING && lock_depth > 1)
-        return cudaErrorNotPermitted; /* in a callback */
+    if (needs != NEEDS_NOTHING && in_callback)
+        return cudaErrorNotPermitted;
     if (lock_depth == 1)
         caller = from;
     if (needs != NEEDS_NOTHING)

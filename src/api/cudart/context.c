@@ -1,5 +1,6 @@
 /* Choosing, configuring, waiting for and resetting the one device. */
 #include <stdio.h>
+#include <string.h>
 
 #include "api/cudart/registry.h"
 
@@ -31,6 +32,7 @@ typedef struct {
 static Context context = FRESH_CONTEXT;
 
 uint32_t context_stack_bytes(void) { return (uint32_t)context.limits[cudaLimitStackSize]; }
+uint64_t context_heap_bytes(void) { return context.limits[cudaLimitMallocHeapSize]; }
 enum cudaFuncCache context_cache_config(void) { return context.cache_config; }
 cudaError_t check_device(int ordinal) { return ordinal == 0 ? cudaSuccess : cudaErrorInvalidDevice; }
 
@@ -75,6 +77,28 @@ cudaError_t api_pci_bus_id(char *text, int length, int ordinal)
     return wanted < length ? cudaSuccess : cudaErrorInvalidValue;
 }
 
+cudaError_t api_device_by_pci_bus_id(int *ordinal, const char *text)
+{
+    if (!text)
+        return cudaErrorInvalidValue;
+    char own[32];
+    TRY(api_pci_bus_id(own, sizeof own, 0));
+    /* The domain before and the function after may each be left out. */
+    const char *found = strstr(own, text);
+    bool matches = found && (found == own || found[-1] == ':') && strchr(text, ':') &&
+                   strlen(found) - strlen(text) <= strlen(".0");
+    return matches ? answer(ordinal, 0) : cudaErrorInvalidDevice;
+}
+
+cudaError_t api_set_valid_devices(int *ordinals, int count)
+{
+    if (count < 0 || (count > 0 && !ordinals))
+        return cudaErrorInvalidValue;
+    for (int i = 0; i < count; i++)
+        TRY(check_device(ordinals[i]));
+    return cudaSuccess;
+}
+
 /* The flags say how a host thread waits, which changes nothing on the simulated timeline. */
 cudaError_t api_set_device_flags(unsigned flags)
 {
@@ -105,9 +129,12 @@ cudaError_t api_device_synchronize(void)
 
 cudaError_t api_device_reset(void)
 {
-    device_reset(the_device);
+    device_finish(the_device);
     streams_forget();
     events_forget();
+    pools_forget();
+    managed_forget(0, UINT64_MAX);
+    device_reset(the_device);
     registry_reset();
     context = (Context)FRESH_CONTEXT;
     return cudaSuccess;
@@ -126,8 +153,12 @@ cudaError_t api_set_limit(enum cudaLimit limit, size_t value)
     if ((unsigned)limit >= LIMIT_COUNT || (limit == cudaLimitStackSize && value > MAX_STACK_BYTES) ||
         (limit == cudaLimitMaxL2FetchGranularity && value > LINE_BYTES))
         return cudaErrorInvalidValue;
-    if (limit == cudaLimitPersistingL2CacheSize && value > 0)
-        return cudaErrorUnsupportedLimit; /* as the properties say, none of the L2 can be set aside */
+    if (limit == cudaLimitMallocHeapSize && device_has_heap(the_device))
+        return cudaErrorInvalidValue;
+    if (limit == cudaLimitPersistingL2CacheSize && value > 0 && max_persisting_l2_bytes() == 0)
+        return cudaErrorUnsupportedLimit;
+    if (limit == cudaLimitPersistingL2CacheSize)
+        value = min_u64(value, max_persisting_l2_bytes());
     context.limits[limit] = limit == cudaLimitStackSize ? round_up(value, STACK_ALIGNMENT) : value;
     return cudaSuccess;
 }

@@ -1,14 +1,16 @@
 /* Copies and fills. Every form comes down to `copy` or `fill` of a three-dimensional box. */
-#include "api/cudart/registry.h"
+#include "api/cudart/work.h"
 
 /* Where a call's work goes, and whether the call is the blocking form. */
 typedef struct {
     cudaStream_t stream;
     bool blocking;
+    Work *description; /* if given, the work goes here and to no stream */
 } Order;
 
 static const Order BLOCKING = {.blocking = true};
 static Order in_stream(cudaStream_t stream) { return (Order){.stream = stream}; }
+static Order into(Work *description) { return (Order){.description = description}; }
 
 static Strided rows_at(const void *base, size_t pitch) { return (Strided){(Address)base, pitch, 0}; }
 static bool is_empty(Extent extent) { return !extent.row_bytes || !extent.rows || !extent.slices; }
@@ -29,16 +31,39 @@ static bool is_host(enum cudaMemoryType type)
     return type == cudaMemoryTypeHost || type == cudaMemoryTypeUnregistered;
 }
 
+/* A node cannot be empty, but a call on a stream can. */
+static cudaError_t do_nothing(Order order)
+{
+    Stream *stream;
+    return order.description ? cudaErrorInvalidValue : stream_of(order.stream, &stream);
+}
+
+static struct cudaPitchedPtr pitched_of(Strided side, Extent extent)
+{
+    uint64_t rows = side.slice_pitch && side.row_pitch ? side.slice_pitch / side.row_pitch : extent.rows;
+    return (struct cudaPitchedPtr){host_pointer(side.base), side.row_pitch, extent.row_bytes, rows};
+}
+
 static cudaError_t copy(Strided to, Strided from, Extent extent, CopyKind kind, Order order)
 {
     if ((unsigned)kind > cudaMemcpyDefault)
         return cudaErrorInvalidMemcpyDirection;
-    Queue *queue;
-    TRY(queue_of(order.stream, &queue));
     if (is_empty(extent))
-        return cudaSuccess;
+        return do_nothing(order);
     TRY(check_side(to, extent, kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice));
     TRY(check_side(from, extent, kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice));
+    Work work = {WORK_COPY, .transfer = {.to = to, .from = from, .extent = extent}};
+    notes_of(&work)->copy =
+        (struct cudaMemcpy3DParms){.srcPtr = pitched_of(from, extent),
+                                   .dstPtr = pitched_of(to, extent),
+                                   .extent = {extent.row_bytes, extent.rows, extent.slices},
+                                   .kind = kind};
+    if (order.description) {
+        *order.description = work;
+        return cudaSuccess;
+    }
+    Queue *queue;
+    TRY(queue_of(order.stream, &queue));
     /* Even the blocking form returns early within the device, and even the other form waits within the host.
      */
     enum cudaMemoryType to_type = memory_type_of(to.base), from_type = memory_type_of(from.base);
@@ -61,6 +86,24 @@ cudaError_t api_copy(void *to, const void *from, size_t size, CopyKind kind)
 cudaError_t api_copy_async(void *to, const void *from, size_t size, CopyKind kind, cudaStream_t stream)
 {
     return copy_1d(to, from, size, kind, in_stream(stream));
+}
+
+cudaError_t describe_copy_1d(void *to, const void *from, size_t size, CopyKind kind, Work *work)
+{
+    return copy_1d(to, from, size, kind, into(work));
+}
+
+cudaError_t api_copy_peer_async(void *to, int to_device, const void *from, int from_device, size_t size,
+                                cudaStream_t stream)
+{
+    TRY(check_device(to_device));
+    TRY(check_device(from_device));
+    return api_copy_async(to, from, size, cudaMemcpyDeviceToDevice, stream);
+}
+
+cudaError_t api_copy_peer(void *to, int to_device, const void *from, int from_device, size_t size)
+{
+    return api_copy_peer_async(to, to_device, from, from_device, size, cudaStreamLegacy);
 }
 
 static cudaError_t copy_pitched(Strided to, Strided from, Extent extent, CopyKind kind, Order order)
@@ -113,6 +156,13 @@ cudaError_t api_copy_3d(const struct cudaMemcpy3DParms *parameters) { return cop
 cudaError_t api_copy_3d_async(const struct cudaMemcpy3DParms *parameters, cudaStream_t stream)
 {
     return copy_3d(parameters, in_stream(stream));
+}
+
+cudaError_t describe_copy_3d(const struct cudaMemcpy3DParms *parameters, Work *work)
+{
+    TRY(copy_3d(parameters, into(work)));
+    notes_of(work)->copy = *parameters;
+    return cudaSuccess;
 }
 
 static cudaError_t part_of_symbol(const void *symbol, size_t size, size_t offset, void **part)
@@ -168,19 +218,59 @@ cudaError_t api_copy_from_symbol_async(void *to, const void *symbol, size_t size
     return copy_from_symbol(to, symbol, size, offset, kind, in_stream(stream));
 }
 
+cudaError_t describe_copy_to_symbol(const void *symbol, const void *from, size_t size, size_t offset,
+                                    CopyKind kind, Work *work)
+{
+    return copy_to_symbol(symbol, from, size, offset, kind, into(work));
+}
+
+cudaError_t describe_copy_from_symbol(void *to, const void *symbol, size_t size, size_t offset, CopyKind kind,
+                                      Work *work)
+{
+    return copy_from_symbol(to, symbol, size, offset, kind, into(work));
+}
+
+/* Four bytes of an element that has one, two or four. */
+static uint32_t pattern_of(uint32_t value, unsigned element_bytes)
+{
+    uint32_t mask = (uint32_t)low_bits(8 * element_bytes);
+    return (value & mask) * (UINT32_MAX / mask);
+}
+
 static cudaError_t fill(Strided to, int value, Extent extent, Order order)
 {
-    Queue *queue;
-    TRY(queue_of(order.stream, &queue));
     if (is_empty(extent))
-        return cudaSuccess;
+        return do_nothing(order);
     if ((extent.rows > 1 && extent.row_bytes > to.row_pitch) ||
         (extent.slices > 1 && extent.rows * to.row_pitch > to.slice_pitch))
         return cudaErrorInvalidValue;
     TRY(check_side(to, extent, true));
-    device_fill(the_device, queue, to, (uint8_t)value, extent);
-    if (order.blocking && memory_type_of(to.base) != cudaMemoryTypeDevice)
+    Work work = {WORK_FILL,
+                 .transfer = {.to = to, .extent = extent, .pattern = pattern_of((uint32_t)value, 1)}};
+    notes_of(&work)->fill = (struct cudaMemsetParams){host_pointer(to.base), to.row_pitch,
+                                                      (uint8_t)value,        1,
+                                                      extent.row_bytes,      extent.rows * extent.slices};
+    if (order.description) {
+        *order.description = work;
+        return cudaSuccess;
+    }
+    TRY(submit(order.stream, &work));
+    Queue *queue;
+    if (order.blocking && memory_type_of(to.base) != cudaMemoryTypeDevice) {
+        TRY(queue_of(order.stream, &queue));
         device_wait_queue(the_device, queue);
+    }
+    return cudaSuccess;
+}
+
+cudaError_t describe_fill(const struct cudaMemsetParams *p, Work *work)
+{
+    if (!p || p->elementSize > 4 || count_bits(p->elementSize) != 1 || p->width > SIZE_MAX / p->elementSize ||
+        ((Address)p->dst | (p->height > 1 ? p->pitch : 0)) % p->elementSize)
+        return cudaErrorInvalidValue;
+    TRY(fill(rows_at(p->dst, p->pitch), 0, (Extent){p->width * p->elementSize, p->height, 1}, into(work)));
+    work->transfer.pattern = pattern_of(p->value, p->elementSize);
+    notes_of(work)->fill = *p;
     return cudaSuccess;
 }
 

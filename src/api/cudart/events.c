@@ -2,22 +2,23 @@
 #include <stdlib.h>
 
 #include "api/cudart/handles.h"
-#include "api/cudart/runtime.h"
+#include "api/cudart/work.h"
 
 typedef struct {
-    Command *marker; /* NULL until recorded, and the event then counts as complete */
+    DeviceEvent shared; /* with the nodes that name it */
     bool timed;
 } Event;
 
 static Handles events;
 
-static void free_event(void *event)
+static void destroy_event(Device *device, Resource *event)
 {
-    device_release(((Event *)event)->marker);
+    device_release(((DeviceEvent *)event)->marker);
     free(event);
 }
 
-void events_forget(void) { handles_clear(&events, free_event); }
+static void release_event(void *event) { resource_release(the_device, event, 1); }
+void events_forget(void) { handles_clear(&events, release_event); }
 
 static cudaError_t event_of(cudaEvent_t handle, Event **event)
 {
@@ -32,6 +33,7 @@ cudaError_t api_event_create_with_flags(cudaEvent_t *handle, unsigned flags)
         (flags & cudaEventInterprocess && timed))
         return cudaErrorInvalidValue;
     Event *event = allocate(1, sizeof *event);
+    event->shared.resource = (Resource){1, destroy_event};
     event->timed = timed;
     *handle = handle_create(&events, event);
     return cudaSuccess;
@@ -44,20 +46,24 @@ cudaError_t api_event_destroy(cudaEvent_t handle)
     Event *event;
     TRY(event_of(handle, &event));
     handle_destroy(&events, handle);
-    free_event(event);
+    release_event(event);
+    return cudaSuccess;
+}
+
+cudaError_t describe_event(WorkKind kind, cudaEvent_t handle, Work *work)
+{
+    Event *event;
+    TRY(event_of(handle, &event));
+    *work = (Work){kind, .resource = &event->shared.resource};
+    notes_of(work)->event = handle;
     return cudaSuccess;
 }
 
 cudaError_t api_event_record(cudaEvent_t handle, cudaStream_t stream)
 {
-    Event *event;
-    Queue *queue;
-    TRY(event_of(handle, &event));
-    TRY(queue_of(stream, &queue));
-    Command *marker = device_mark(the_device, queue);
-    device_release(event->marker);
-    event->marker = marker;
-    return cudaSuccess;
+    Work work;
+    TRY(describe_event(WORK_RECORD, handle, &work));
+    return submit(stream, &work);
 }
 
 cudaError_t api_event_record_with_flags(cudaEvent_t handle, cudaStream_t stream, unsigned flags)
@@ -71,8 +77,8 @@ cudaError_t api_event_synchronize(cudaEvent_t handle)
 {
     Event *event;
     TRY(event_of(handle, &event));
-    if (event->marker)
-        device_wait(the_device, event->marker);
+    if (event->shared.marker)
+        device_wait(the_device, event->shared.marker);
     return cudaSuccess;
 }
 
@@ -80,7 +86,8 @@ cudaError_t api_event_query(cudaEvent_t handle)
 {
     Event *event;
     TRY(event_of(handle, &event));
-    return !event->marker || device_poll(the_device, event->marker) ? cudaSuccess : cudaErrorNotReady;
+    return !event->shared.marker || device_poll(the_device, event->shared.marker) ? cudaSuccess
+                                                                                  : cudaErrorNotReady;
 }
 
 cudaError_t api_event_elapsed_time(float *milliseconds, cudaEvent_t start_handle, cudaEvent_t end_handle)
@@ -90,11 +97,12 @@ cudaError_t api_event_elapsed_time(float *milliseconds, cudaEvent_t start_handle
     Event *start, *end;
     TRY(event_of(start_handle, &start));
     TRY(event_of(end_handle, &end));
-    if (!start->marker || !end->marker || !start->timed || !end->timed)
+    if (!start->shared.marker || !end->shared.marker || !start->timed || !end->timed)
         return cudaErrorInvalidResourceHandle;
     TRY(api_event_query(start_handle));
     TRY(api_event_query(end_handle));
-    int64_t cycles = (int64_t)(device_completion_time(end->marker) - device_completion_time(start->marker));
+    int64_t cycles =
+        (int64_t)(device_completion_time(end->shared.marker) - device_completion_time(start->shared.marker));
     *milliseconds = (float)((double)cycles / (double)(device_config(the_device)->core_clock * 1000));
     return cudaSuccess;
 }
@@ -103,11 +111,7 @@ cudaError_t api_stream_wait_event(cudaStream_t stream, cudaEvent_t handle, unsig
 {
     if (flags != 0)
         return flags == cudaEventWaitExternal ? cudaErrorIllegalState : cudaErrorInvalidValue;
-    Event *event;
-    Queue *queue;
-    TRY(event_of(handle, &event));
-    TRY(queue_of(stream, &queue));
-    if (event->marker)
-        device_queue_await(the_device, queue, event->marker);
-    return cudaSuccess;
+    Work work;
+    TRY(describe_event(WORK_AWAIT, handle, &work));
+    return submit(stream, &work);
 }

@@ -1,15 +1,19 @@
 /* Kernels' attributes and occupancy. */
-#include "api/cudart/registry.h"
+#include "api/cudart/work.h"
 
 static uint32_t blocks_per_core(const Function *function, uint64_t threads, uint64_t dynamic_shared_bytes)
 {
-    const Kernel *kernel = function->kernel;
     if (threads > device_config(the_device)->core_max_group_threads ||
         dynamic_shared_bytes > (uint64_t)function->max_dynamic_shared_bytes)
         return 0;
-    return device_occupancy(the_device, (uint32_t)threads, function->registers,
-                            kernel->shared_bytes + dynamic_shared_bytes)
-        .groups_per_core;
+    Launch launch = {
+        .kernel = function->kernel,
+        .block = {(uint32_t)threads, 1, 1},
+        .registers = function->registers,
+        .dynamic_shared_bytes = (uint32_t)dynamic_shared_bytes,
+        .carveout_percent = carveout_of(function),
+    };
+    return device_groups_per_core(the_device, &launch);
 }
 
 static int max_block_threads(const Function *function)

@@ -1,5 +1,5 @@
 /* Allocating, registering and asking about memory. */
-#include "api/cudart/registry.h"
+#include "api/cudart/work.h"
 
 static bool is_host_region(const Region *region)
 {
@@ -70,6 +70,10 @@ cudaError_t api_free(void *pointer)
         return cudaSuccess;
     if (!starts_region(pointer, REGION_DEVICE) && !starts_region(pointer, REGION_MANAGED))
         return cudaErrorInvalidValue;
+    const PoolBlock *block = device_find_block(the_device, (Address)pointer);
+    if (block && !block->allocated)
+        return cudaErrorInvalidValue;
+    managed_forget((Address)pointer, device_region(the_device, (Address)pointer)->reach);
     device_free(the_device, (Address)pointer);
     return cudaSuccess;
 }
@@ -154,50 +158,6 @@ cudaError_t api_pointer_attributes(struct cudaPointerAttributes *attributes, con
     attributes->devicePointer = type == cudaMemoryTypeUnregistered ? NULL : (void *)pointer;
     attributes->hostPointer = type == cudaMemoryTypeDevice ? NULL : (void *)pointer;
     return cudaSuccess;
-}
-
-/* Managed memory has one copy, which never migrates, so a valid hint about its place has nothing to do. */
-static cudaError_t check_hint(const void *pointer, size_t size, int ordinal)
-{
-    const Region *region = device_region(the_device, (Address)pointer);
-    if (memory_type_of((Address)pointer) != cudaMemoryTypeManaged || size == 0 ||
-        size > region->base + region->reach - (Address)pointer)
-        return cudaErrorInvalidValue;
-    return ordinal == cudaCpuDeviceId ? cudaSuccess : check_device(ordinal);
-}
-
-static int ordinal_of(struct cudaMemLocation location)
-{
-    if (location.type == cudaMemLocationTypeInvalid)
-        return cudaInvalidDeviceId;
-    return location.type == cudaMemLocationTypeDevice ? location.id : cudaCpuDeviceId;
-}
-
-cudaError_t api_advise_12(const void *pointer, size_t size, enum cudaMemoryAdvise advice, int ordinal)
-{
-    if (advice < cudaMemAdviseSetReadMostly || advice > cudaMemAdviseUnsetAccessedBy)
-        return cudaErrorInvalidValue;
-    bool names_a_place = advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy;
-    return check_hint(pointer, size, names_a_place ? ordinal : 0);
-}
-
-cudaError_t api_advise(const void *pointer, size_t size, enum cudaMemoryAdvise advice,
-                       struct cudaMemLocation location)
-{
-    return api_advise_12(pointer, size, advice, ordinal_of(location));
-}
-
-cudaError_t api_prefetch_12(const void *pointer, size_t size, int ordinal, cudaStream_t stream)
-{
-    Queue *queue;
-    TRY(queue_of(stream, &queue));
-    return check_hint(pointer, size, ordinal);
-}
-
-cudaError_t api_prefetch(const void *pointer, size_t size, struct cudaMemLocation location, unsigned flags,
-                         cudaStream_t stream)
-{
-    return flags ? cudaErrorInvalidValue : api_prefetch_12(pointer, size, ordinal_of(location), stream);
 }
 
 cudaError_t api_symbol_address(void **pointer, const void *symbol)

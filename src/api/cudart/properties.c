@@ -30,6 +30,13 @@ uint64_t max_block_shared_bytes(void)
     return capacity - min_u64(config->shared_reserved, capacity);
 }
 
+static bool has_persisting_l2(void) { return device_config(the_device)->gpu_compute_capability >= 80; }
+uint64_t max_persisting_l2_bytes(void)
+{
+    return has_persisting_l2() ? device_config(the_device)->l2_size / 8 * 5 : 0;
+}
+uint64_t max_access_window_bytes(void) { return has_persisting_l2() ? 128 * MIB : 0; }
+
 enum {
 #define PROPERTY(field, attribute, value) +1
     PROPERTY_COUNT = 0

@@ -53,15 +53,15 @@ typedef enum { NEEDS_NOTHING, NEEDS_DEVICE, NEEDS_CONTEXT } Needs;
 cudaError_t call_begin(Caller from, Needs needs);
 cudaError_t call_end(cudaError_t result, Needs needs);
 
-/* The lock alone. A thread that holds it, as in a callback, may take it again. */
+/* The lock alone. A thread that holds it may take it again. */
 void runtime_lock(void);
 void runtime_unlock(void);
 
-/* Brackets the program's callback, in which the lock is held whichever thread this is. */
+/* Marks this thread as one that runs the program's callback, and nothing else. */
 void callback_begin(void);
-void callback_end(void);
 
-/* In the child of a fork, the parent's device and all that refers to it are out of bounds. */
+/* In the child of a fork, the parent's device and all that refers to it are out of bounds. So it is
+ * when a callback exits the process, since the device is waiting for that callback. */
 bool runtime_is_forked(void);
 
 /* Names something that Heddle cannot do, once, and returns cudaErrorNotSupported. */
@@ -86,18 +86,32 @@ void *entry_point_find(const char *name, int version);
 
 cudaError_t check_device(int ordinal);
 uint32_t context_stack_bytes(void);
+uint64_t context_heap_bytes(void);
 enum cudaFuncCache context_cache_config(void);
 void *api_get_proc_address(void);
 
 /* properties.c */
 
 uint64_t max_block_shared_bytes(void);
+uint64_t max_persisting_l2_bytes(void);
+uint64_t max_access_window_bytes(void);
 
 /* memory.c */
 
 enum cudaMemoryType memory_type_of(Address address);
 struct cudaChannelFormatDesc api_channel_description(int x, int y, int z, int w,
                                                      enum cudaChannelFormatKind kind);
+
+/* managed.c and pools.c */
+
+void managed_forget(Address start, uint64_t size); /* the hints about a range */
+void pools_forget(void);
+
+/* batches.c */
+
+/* A batch gives attributes to runs of its items, and says where each run starts. */
+cudaError_t check_batch_runs(const void *attributes, const size_t *firsts, size_t run_count,
+                             size_t item_count);
 
 /* launches.c */
 

@@ -2,38 +2,63 @@
 #include <stdlib.h>
 
 #include "api/cudart/handles.h"
-#include "api/cudart/runtime.h"
+#include "api/cudart/work.h"
 
 static Handles streams;
+static Stream legacy_stream; /* zeroed until first needed */
 
-void streams_forget(void) { handles_clear(&streams, NULL); }
+void streams_forget(void)
+{
+    handles_clear(&streams, free);
+    legacy_stream = (Stream){0};
+}
 
 int clamp_priority(int priority)
 {
     return priority > 0 ? 0 : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY : priority;
 }
 
-cudaError_t queue_of(cudaStream_t stream, Queue **queue)
+cudaError_t stream_of(cudaStream_t handle, Stream **stream)
 {
-    static _Thread_local cudaStream_t own_stream;
-    if (!stream)
-        stream = caller.per_thread_stream ? cudaStreamPerThread : cudaStreamLegacy;
-    if (stream == cudaStreamPerThread) {
-        if (!handle_find(&streams, own_stream))
-            TRY(api_stream_create(&own_stream));
-        stream = own_stream;
+    static _Thread_local cudaStream_t own_handle;
+    if (!handle)
+        handle = caller.per_thread_stream ? cudaStreamPerThread : cudaStreamLegacy;
+    if (handle == cudaStreamPerThread) {
+        if (!handle_find(&streams, own_handle))
+            TRY(api_stream_create(&own_handle));
+        handle = own_handle;
     }
-    *queue = stream == cudaStreamLegacy ? device_default_queue(the_device) : handle_find(&streams, stream);
-    return *queue ? cudaSuccess : cudaErrorInvalidResourceHandle;
+    if (!legacy_stream.queue)
+        legacy_stream = (Stream){.queue = device_default_queue(the_device), .hints = DEFAULT_HINTS};
+    *stream = handle == cudaStreamLegacy ? &legacy_stream : handle_find(&streams, handle);
+    return *stream ? cudaSuccess : cudaErrorInvalidResourceHandle;
 }
 
-cudaError_t api_stream_create_with_priority(cudaStream_t *stream, unsigned flags, int priority)
+cudaError_t queue_of(cudaStream_t handle, Queue **queue)
 {
-    if (!stream || flags & ~cudaStreamNonBlocking)
+    Stream *stream;
+    TRY(stream_of(handle, &stream));
+    *queue = stream->queue;
+    return cudaSuccess;
+}
+
+cudaError_t submit(cudaStream_t handle, const Work *work)
+{
+    Queue *queue;
+    TRY(queue_of(handle, &queue));
+    device_submit(the_device, queue, work);
+    return cudaSuccess;
+}
+
+cudaError_t api_stream_create_with_priority(cudaStream_t *handle, unsigned flags, int priority)
+{
+    if (!handle || flags & ~cudaStreamNonBlocking)
         return cudaErrorInvalidValue;
-    Queue *queue =
-        device_create_queue(the_device, clamp_priority(priority), !(flags & cudaStreamNonBlocking));
-    *stream = handle_create(&streams, queue);
+    Stream *stream = allocate(1, sizeof *stream);
+    stream->queue = device_create_queue(the_device, !(flags & cudaStreamNonBlocking));
+    stream->priority = clamp_priority(priority);
+    stream->hints = DEFAULT_HINTS;
+    *handle = handle_create(&streams, stream);
     return cudaSuccess;
 }
 
@@ -44,13 +69,14 @@ cudaError_t api_stream_create_with_flags(cudaStream_t *stream, unsigned flags)
 
 cudaError_t api_stream_create(cudaStream_t *stream) { return api_stream_create_with_flags(stream, 0); }
 
-cudaError_t api_stream_destroy(cudaStream_t stream)
+cudaError_t api_stream_destroy(cudaStream_t handle)
 {
-    Queue *queue = handle_find(&streams, stream);
-    if (!queue)
+    Stream *stream = handle_find(&streams, handle);
+    if (!stream)
         return cudaErrorInvalidResourceHandle;
-    handle_destroy(&streams, stream);
-    device_destroy_queue(the_device, queue);
+    handle_destroy(&streams, handle);
+    device_destroy_queue(the_device, stream->queue);
+    free(stream);
     return cudaSuccess;
 }
 
@@ -69,54 +95,81 @@ cudaError_t api_stream_query(cudaStream_t stream)
     return device_poll_queue(the_device, queue) ? cudaSuccess : cudaErrorNotReady;
 }
 
-/* Checks the arguments of a call that writes one fact about a stream to `answer`. */
-static cudaError_t describe(cudaStream_t stream, const void *answer, QueueInfo *info)
+/* Checks the arguments of a call that reads or writes one fact about a stream. */
+static cudaError_t stream_with(const void *fact, cudaStream_t handle, Stream **stream)
 {
-    if (!answer)
-        return cudaErrorInvalidValue;
-    Queue *queue;
-    TRY(queue_of(stream, &queue));
-    *info = device_queue_info(queue);
+    return fact ? stream_of(handle, stream) : cudaErrorInvalidValue;
+}
+
+cudaError_t api_stream_flags(cudaStream_t handle, unsigned *flags)
+{
+    Stream *stream;
+    TRY(stream_with(flags, handle, &stream));
+    bool blocking = stream == &legacy_stream || device_queue_info(stream->queue).blocking;
+    *flags = blocking ? cudaStreamDefault : cudaStreamNonBlocking;
     return cudaSuccess;
 }
 
-cudaError_t api_stream_flags(cudaStream_t stream, unsigned *flags)
+cudaError_t api_stream_priority(cudaStream_t handle, int *priority)
 {
-    QueueInfo info;
-    TRY(describe(stream, flags, &info));
-    *flags = info.blocking || info.id == 0 ? cudaStreamDefault : cudaStreamNonBlocking;
+    Stream *stream;
+    TRY(stream_with(priority, handle, &stream));
+    *priority = stream->priority;
     return cudaSuccess;
 }
 
-cudaError_t api_stream_priority(cudaStream_t stream, int *priority)
+cudaError_t api_stream_id(cudaStream_t handle, unsigned long long *id)
 {
-    QueueInfo info;
-    TRY(describe(stream, priority, &info));
-    *priority = info.priority;
+    Stream *stream;
+    TRY(stream_with(id, handle, &stream));
+    *id = device_queue_info(stream->queue).id;
     return cudaSuccess;
 }
 
-cudaError_t api_stream_id(cudaStream_t stream, unsigned long long *id)
+cudaError_t api_stream_device(cudaStream_t handle, int *ordinal)
 {
-    QueueInfo info;
-    TRY(describe(stream, id, &info));
-    *id = info.id;
-    return cudaSuccess;
-}
-
-cudaError_t api_stream_device(cudaStream_t stream, int *ordinal)
-{
-    QueueInfo info;
-    TRY(describe(stream, ordinal, &info));
+    Stream *stream;
+    TRY(stream_with(ordinal, handle, &stream));
     return api_get_device(ordinal);
 }
 
-/* No capture can have begun, since cudaStreamBeginCapture is refused. */
-cudaError_t api_stream_is_capturing(cudaStream_t stream, enum cudaStreamCaptureStatus *status)
+cudaError_t api_stream_is_capturing(cudaStream_t handle, enum cudaStreamCaptureStatus *status)
 {
-    QueueInfo info;
-    TRY(describe(stream, status, &info));
+    Stream *stream;
+    TRY(stream_with(status, handle, &stream));
     *status = cudaStreamCaptureStatusNone;
+    return cudaSuccess;
+}
+
+cudaError_t api_stream_attribute(cudaStream_t handle, cudaLaunchAttributeID id,
+                                 cudaLaunchAttributeValue *value)
+{
+    Stream *stream;
+    TRY(stream_with(value, handle, &stream));
+    if (id != cudaLaunchAttributePriority)
+        return get_hint(&stream->hints, id, value);
+    value->priority = stream->priority;
+    return cudaSuccess;
+}
+
+cudaError_t api_stream_set_attribute(cudaStream_t handle, cudaLaunchAttributeID id,
+                                     const cudaLaunchAttributeValue *value)
+{
+    Stream *stream;
+    TRY(stream_with(value, handle, &stream));
+    if (id != cudaLaunchAttributePriority)
+        return set_hint(&stream->hints, id, value);
+    stream->priority = clamp_priority(value->priority);
+    return cudaSuccess;
+}
+
+cudaError_t api_stream_copy_attributes(cudaStream_t to_handle, cudaStream_t from_handle)
+{
+    Stream *to, *from;
+    TRY(stream_of(to_handle, &to));
+    TRY(stream_of(from_handle, &from));
+    to->hints = from->hints;
+    to->priority = from->priority;
     return cudaSuccess;
 }
 
@@ -129,47 +182,39 @@ cudaError_t api_priority_range(int *least, int *greatest)
     return cudaSuccess;
 }
 
-/* Has one of the two functions. Only the first kind hears of a fault; the second is then skipped. */
-typedef struct {
-    cudaStreamCallback_t with_status;
-    cudaHostFn_t plain;
-    cudaStream_t stream;
-    void *data;
-} Callback;
-
-static void run_callback(void *argument, FaultKind fault)
+static void call_with_status(const HostWork *work, FaultKind fault)
 {
-    Callback callback = *(Callback *)argument;
-    free(argument);
     callback_begin();
-    if (callback.with_status)
-        callback.with_status(callback.stream, error_of_fault(fault), callback.data);
-    else if (!fault)
-        callback.plain(callback.data);
-    callback_end();
+    ((cudaStreamCallback_t)work->function)(work->context, error_of_fault(fault), work->data);
 }
 
-static cudaError_t enqueue_callback(Callback callback)
+static void call_unless_faulted(const HostWork *work, FaultKind fault)
 {
-    if (!callback.with_status && !callback.plain)
-        return cudaErrorInvalidValue;
-    Queue *queue;
-    TRY(queue_of(callback.stream, &queue));
-    Callback *kept = allocate(1, sizeof *kept);
-    *kept = callback;
-    device_call_host(the_device, queue, run_callback, kept);
-    return cudaSuccess;
+    callback_begin();
+    if (!fault)
+        ((cudaHostFn_t)work->function)(work->data);
 }
 
 cudaError_t api_stream_add_callback(cudaStream_t stream, cudaStreamCallback_t function, void *data,
                                     unsigned flags)
 {
-    if (flags != 0)
+    if (!function || flags != 0)
         return cudaErrorInvalidValue;
-    return enqueue_callback((Callback){.with_status = function, .stream = stream, .data = data});
+    Queue *queue;
+    TRY(queue_of(stream, &queue));
+    device_submit(the_device, queue, &(Work){WORK_HOST, .host = {call_with_status, function, data, stream}});
+    return cudaSuccess;
+}
+
+cudaError_t describe_host_function(cudaHostFn_t function, void *data, Work *work)
+{
+    *work = (Work){WORK_HOST, .host = {call_unless_faulted, function, data, NULL}};
+    return function ? cudaSuccess : cudaErrorInvalidValue;
 }
 
 cudaError_t api_launch_host_function(cudaStream_t stream, cudaHostFn_t function, void *data)
 {
-    return enqueue_callback((Callback){.plain = function, .stream = stream, .data = data});
+    Work work;
+    TRY(describe_host_function(function, data, &work));
+    return submit(stream, &work);
 }

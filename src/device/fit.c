@@ -1,0 +1,80 @@
+/* Whether a launch fits the GPU. */
+#include <string.h>
+
+#include "device/internal.h"
+
+static Occupancy occupancy_of_launch(const Device *device, const Launch *launch)
+{
+    return occupancy_of(device_config(device), launch->block[0] * launch->block[1] * launch->block[2],
+                        launch->registers,
+                        (uint64_t)launch->kernel->shared_bytes + launch->dynamic_shared_bytes);
+}
+
+uint32_t device_groups_per_core(const Device *device, const Launch *launch)
+{
+    const Config *config = device_config(device);
+    Occupancy occupancy = occupancy_of_launch(device, launch);
+    if (launch->carveout_percent < 0 || occupancy.shared_bytes == 0)
+        return occupancy.groups_per_core;
+    uint64_t preferred = config_shared_capacity(config) * (uint64_t)launch->carveout_percent / 100;
+    uint64_t carveout = round_up(max_u64(preferred, occupancy.shared_bytes), config->shared_granule);
+    return (uint32_t)min_u64(occupancy.groups_per_core, carveout / occupancy.shared_bytes);
+}
+
+static LaunchFit fit_of_range(const Device *device, const Launch *launch)
+{
+    const Kernel *kernel = launch->kernel;
+    uint64_t threads = 1;
+    for (int i = 0; i < 3; i++) {
+        threads *= launch->block[i];
+        if (launch->grid[i] == 0 || threads == 0 || threads > device_config(device)->core_max_group_threads)
+            return FIT_BAD_RANGE;
+    }
+    if ((kernel->max_threads && threads > kernel->max_threads) ||
+        (kernel->required_block[0] &&
+         memcmp(kernel->required_block, launch->block, sizeof launch->block) != 0))
+        return FIT_KERNEL_BOUNDS;
+    return FIT_OK;
+}
+
+/* Many programs check no errors, and a sweep over settings would then report nothing without saying why. */
+static void explain_refusal(Device *device, const Launch *launch, Occupancy need)
+{
+    const char *shortage = need.limit == LIMIT_REGISTERS ? "registers than core.registers"
+                           : need.limit == LIMIT_SHARED  ? "shared memory than shared.size"
+                                                         : "threads than core.max_threads";
+    device_report(device, STOP_FINISHED, "a launch of %s was refused: one block needs more %s allows",
+                  launch->kernel->name, shortage);
+}
+
+/* A card sets local memory aside for as many threads as it can hold. */
+static bool has_local_memory(const Device *device, const Launch *launch)
+{
+    const Config *config = device_config(device);
+    uint64_t bytes = launch->kernel->local_bytes;
+    return bytes <= launch->stack_bytes ||
+           bytes * config->core_max_threads * config->core_count <= device_free_bytes(device);
+}
+
+LaunchFit device_prepare_launch(Device *device, const KernelWork *work)
+{
+    const Launch *launch = &work->launch;
+    LaunchFit fit = fit_of_range(device, launch);
+    if (fit != FIT_OK)
+        return fit;
+    Occupancy occupancy = occupancy_of_launch(device, launch);
+    if (occupancy.groups_per_core == 0) {
+        explain_refusal(device, launch, occupancy);
+        return FIT_NO_RESOURCES;
+    }
+    unsigned __int128 groups = (unsigned __int128)launch->grid[0] * launch->grid[1] * launch->grid[2];
+    uint64_t resident = occupancy.groups_per_core * device_config(device)->core_count;
+    if (work->cooperative && groups > resident)
+        return FIT_NOT_RESIDENT;
+    if (launch->kernel->uses_heap && !device->heap)
+        device->heap = heap_create(device->memory, work->heap_bytes);
+    return has_local_memory(device, launch) && (device->heap || !launch->kernel->uses_heap) ? FIT_OK
+                                                                                            : FIT_NO_MEMORY;
+}
+
+bool device_has_heap(const Device *device) { return device->heap != NULL; }

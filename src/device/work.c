@@ -1,0 +1,71 @@
+/* From work to commands, and the commands that take no time. */
+#include "device/internal.h"
+
+typedef struct {
+    Command command;
+    Resource *resource;
+    uint64_t count;
+} Holder;
+
+static void let_go(Device *device, Command *command)
+{
+    const Holder *holder = (Holder *)command;
+    resource_release(device, holder->resource, holder->count);
+}
+
+Command *holder_create(Resource *resource, uint64_t count)
+{
+    static const CommandType type = {.complete = let_go};
+    Holder *holder = command_create(&type, sizeof *holder);
+    holder->resource = resource_retain(resource, count);
+    holder->count = count;
+    return &holder->command;
+}
+
+Command *marker_create(void)
+{
+    static const CommandType type = {0};
+    return command_create(&type, sizeof(Command));
+}
+
+static Command *record_create(DeviceEvent *event)
+{
+    device_release(event->marker);
+    return event->marker = command_retain(marker_create());
+}
+
+static Command *await_create(const DeviceEvent *event)
+{
+    Command *waiter = marker_create();
+    command_depend(waiter, event->marker);
+    return waiter;
+}
+
+static Command *free_create(Device *device, PoolBlock *block, uint64_t queue_id)
+{
+    Command *holder = holder_create(&block->resource, 1);
+    block->freed_in = queue_id;
+    device_free_block(device, block);
+    return holder;
+}
+
+Command *command_of_work(Device *device, const Work *work, uint64_t queue_id)
+{
+    switch (work->kind) {
+    case WORK_KERNEL: return kernel_create(device, &work->kernel, queue_id);
+    case WORK_COPY:
+    case WORK_FILL: return transfer_create(device, &work->transfer);
+    case WORK_HOST: return host_call_create(&work->host);
+    case WORK_RECORD: return record_create((DeviceEvent *)work->resource);
+    case WORK_AWAIT: return await_create((DeviceEvent *)work->resource);
+    case WORK_ALLOCATE: block_allocate((PoolBlock *)work->resource); return marker_create();
+    case WORK_FREE: return free_create(device, (PoolBlock *)work->resource, queue_id);
+    default: return marker_create();
+    }
+}
+
+void device_submit(Device *device, Queue *queue, const Work *work)
+{
+    command_enqueue(device, queue, command_of_work(device, work, queue->info.id));
+    run_until_room(device);
+}
