@@ -1,8 +1,8 @@
 // The forms that forms.cu runs, as FORM(shape of the result, mnemonic, sources).
 //
 // Sources are h0..h3, r0..r3 and l0..l3 (integers of 16, 32 and 64 bits), f0..f3 and d0..d3 (single and
-// double precision), n0..n3 (bit counts, some far too large), k0..k3 (bit counts below 32) and p0..p3
-// (predicates).
+// double precision), e0..e3 and b0..b3 (f16 and bf16), x0..x3 and y0..y3 (pairs of those), n0..n3 (bit
+// counts, some far too large), k0..k3 (bit counts below 32) and p0..p3 (predicates).
 #pragma once
 
 // clang-format off
@@ -134,12 +134,81 @@
     FORM(R, "cvt.pack.sat.s4.s32.b32", THREE(r)) FORM(R, "cvt.pack.sat.u4.s32.b32", THREE(r)) \
     FORM(R, "cvt.pack.sat.s2.s32.b32", THREE(r)) FORM(R, "cvt.pack.sat.u2.s32.b32", THREE(r))
 
+#define F16S(op, sources) FORM(H, op ".f16", sources(e)) FORM(R, op ".f16x2", sources(x))
+#define BF16S(op, sources) FORM(H, op ".bf16", sources(b)) FORM(R, op ".bf16x2", sources(y))
+#define HALVES_OF(op, sources) F16S(op, sources) F16S(op ".ftz", sources) BF16S(op, sources)
+#define HALF_ROUNDED(op, sources) HALVES_OF(op, sources) F16S(op ".sat", sources) F16S(op ".ftz.sat", sources)
+#define HALF_EXTREME(op) \
+    HALVES_OF(op, TWO) HALVES_OF(op ".NaN", TWO) HALVES_OF(op ".xorsign.abs", TWO) BF16S(op ".NaN.xorsign.abs", TWO)
+#define COMPARE_HALVES(how) \
+    FORM(P, "setp" how ".f16", TWO(e)) FORM(P, "setp" how ".ftz.f16", TWO(e)) FORM(P, "setp" how ".bf16", TWO(b)) \
+    FORM(PAIR, "setp" how ".f16x2", TWO(x)) FORM(PAIR, "setp" how ".or.bf16x2", "y0, y1, p2") \
+    FORM(H, "set" how ".f16.f16", TWO(e)) FORM(H, "set" how ".s16.bf16", TWO(b)) FORM(R, "set" how ".u32.f16", TWO(e)) \
+    FORM(R, "set" how ".f16x2.f16x2", TWO(x)) FORM(R, "set" how ".xor.u32.f16x2", "x0, x1, !p2") \
+    FORM(R, "set" how ".bf16x2.bf16x2", TWO(y)) FORM(H, "set" how ".bf16.f32", TWO(f))
+#define HALF_FORMS \
+    HALF_ROUNDED("add.rn", TWO) HALF_ROUNDED("sub.rn", TWO) HALF_ROUNDED("mul.rn", TWO) HALF_ROUNDED("fma.rn", THREE) \
+    HALVES_OF("fma.rn.relu", THREE) HALVES_OF("neg", ONE) HALVES_OF("abs", ONE) HALF_EXTREME("min") HALF_EXTREME("max") \
+    COMPARE_HALVES(".eq") COMPARE_HALVES(".lt") COMPARE_HALVES(".geu") COMPARE_HALVES(".nan")
+
+#define HALF_INTEGERS(how, type, source) \
+    FORM(H, "cvt" how type ".u16", "h0") FORM(H, "cvt" how type ".s32", "r0") FORM(H, "cvt" how type ".u64", "l0") \
+    FORM(H, "cvt" how "i.s16" type, source) FORM(R, "cvt" how "i.u32" type, source) \
+    FORM(L, "cvt" how "i.s64" type, source) FORM(H, "cvt" how "i" type type, source) \
+    FORM(H, "cvt" how type ".f32", "f0") FORM(H, "cvt" how ".ftz" type ".f32", "f0") FORM(H, "cvt" how type ".f64", "d0")
+#define CONVERTING_HALVES(how) \
+    HALF_INTEGERS(how, ".f16", "e0") HALF_INTEGERS(how, ".bf16", "b0") FORM(R, "cvt" how "i.u8.f16", "e0") \
+    FORM(H, "cvt" how ".sat.f16.f32", "f0") FORM(H, "cvt" how ".f16.bf16", "b0") FORM(H, "cvt" how ".bf16.f16", "e0")
+#define NARROWING(op) \
+    FORM(H, op ".f16.f32", "f0") FORM(H, op ".bf16.f32", "f0") FORM(R, op ".f16x2.f32", TWO(f)) FORM(R, op ".bf16x2.f32", TWO(f))
+#define NARROWING_ALL(how) \
+    NARROWING("cvt" how ".relu") NARROWING("cvt" how ".satfinite") NARROWING("cvt" how ".relu.satfinite") \
+    FORM(R, "cvt" how ".f16x2.f32", TWO(f)) FORM(R, "cvt" how ".bf16x2.f32", TWO(f)) \
+    FORM(R, "cvt" how ".tf32.f32", "f0") FORM(R, "cvt" how ".relu.tf32.f32", "f0")
+#define BYTE_PAIRS(relu, type) \
+    FORM(H, "cvt.rn.satfinite" relu type ".f32", TWO(f)) FORM(H, "cvt.rn.satfinite" relu type ".f16x2", "x0") \
+    FORM(R, "cvt.rn" relu ".f16x2" type, "e0")
+#define NARROW_CONVERT_FORMS \
+    CONVERTING_HALVES(".rn") CONVERTING_HALVES(".rz") CONVERTING_HALVES(".rm") CONVERTING_HALVES(".rp") \
+    NARROWING_ALL(".rn") NARROWING_ALL(".rz") FORM(R, "cvt.rna.tf32.f32", "f0") FORM(R, "cvt.rna.satfinite.tf32.f32", "f0") \
+    FORM(R, "cvt.f32.f16", "e0") FORM(R, "cvt.sat.f32.f16", "e0") FORM(L, "cvt.f64.f16", "e0") \
+    FORM(R, "cvt.f32.bf16", "b0") FORM(R, "cvt.ftz.f32.bf16", "b0") FORM(L, "cvt.f64.bf16", "b0") \
+    FORM(H, "cvt.f16.f16", "e0") FORM(H, "cvt.sat.f16.f16", "e0") FORM(H, "cvt.bf16.bf16", "b0") \
+    BYTE_PAIRS("", ".e4m3x2") BYTE_PAIRS(".relu", ".e4m3x2") BYTE_PAIRS("", ".e5m2x2") BYTE_PAIRS(".relu", ".e5m2x2")
+
+// From sm_70 on, ptxas expands the scalar video instructions. Its code departs from the manual when it saturates
+// an unsigned word or a part of one, and when it overflows 32 bits before a second stage, so these do neither.
+#define SCALAR_VIDEO(op) \
+    FORM(R, op ".u32.u32.u32", TWO(r)) FORM(R, op ".s32.s32.s32.sat", TWO(r)) \
+    FORM(R, op ".s32.s32.u32.add", "r0.b1, r1.h1, r2") FORM(R, op ".s32.u32.s32.max", "r0.h0, r1.b3, r2") \
+    FORM(BYTE_1, op ".u32.s32.u32", "r0.b0, r1.b2, r2") FORM(HALF_1, op ".s32.s32.s32", "r0.h1, r1.h0, r2")
+#define SIMD_TYPES(op, ending) \
+    FORM(R, op ".u32.u32.u32" ending, THREE(r)) FORM(R, op ".s32.s32.s32" ending, THREE(r))
+#define SIMD_ENDINGS(op) SIMD_TYPES(op, "") SIMD_TYPES(op, ".sat") SIMD_TYPES(op, ".add")
+#define SIMD_VIDEO(op) \
+    SIMD_ENDINGS(op "2") SIMD_ENDINGS(op "4") FORM(HALF_1, op "2.s32.u32.s32.sat", "r0.h23, r1.h02, r2") \
+    FORM(BYTES_31, op "4.u32.s32.u32.add", "r0.b7250, r1.b1636, r2")
+#define VIDEO_COMPARISON(how) \
+    FORM(R, "vset.s32.u32" how, TWO(r)) FORM(R, "vset.u32.s32" how ".add", "r0.b2, r1.h0, r2") \
+    FORM(R, "vset2.s32.s32" how, THREE(r)) FORM(R, "vset4.u32.u32" how ".add", THREE(r))
+#define VIDEO_FORMS \
+    SCALAR_VIDEO("vadd") SCALAR_VIDEO("vsub") SCALAR_VIDEO("vabsdiff") SCALAR_VIDEO("vmin") SCALAR_VIDEO("vmax") \
+    FORM(R, "vshl.u32.u32.u32.clamp", "r0, n1") FORM(R, "vshl.s32.s32.u32.sat.wrap", "r0, n1") \
+    FORM(R, "vshr.s32.s32.u32.clamp", "r0, n1") FORM(R, "vshr.u32.u32.u32.wrap.add", "r0.h1, n1.b0, r2") \
+    FORM(R, "vmad.u32.u32.u32.po", THREE(r)) FORM(R, "vmad.s32.s32.s32.sat.shr7", "-r0, r1, r2") \
+    FORM(R, "vmad.s32.s32.u32.shr15", "r0.h0, r1.b1, -r2") \
+    SIMD_VIDEO("vadd") SIMD_VIDEO("vsub") SIMD_VIDEO("vavrg") SIMD_VIDEO("vabsdiff") SIMD_VIDEO("vmin") SIMD_VIDEO("vmax") \
+    VIDEO_COMPARISON(".eq") VIDEO_COMPARISON(".ne") VIDEO_COMPARISON(".lt") VIDEO_COMPARISON(".le") \
+    VIDEO_COMPARISON(".gt") VIDEO_COMPARISON(".ge")
+
 #define ATOMIC_FORMS \
     FORM(R_MEMORY, "atom.global.inc.u32", "r1") FORM(R_MEMORY, "atom.global.dec.u32", "r1") \
     FORM(R_MEMORY, "atom.global.min.s32", "r1") FORM(R_MEMORY, "atom.global.max.u32", "r1") \
-    FORM(F_MEMORY, "atom.global.add.f32", "f1") FORM(D_MEMORY, "atom.global.add.f64", "d1")
+    FORM(F_MEMORY, "atom.global.add.f32", "f1") FORM(D_MEMORY, "atom.global.add.f64", "d1") \
+    FORM(E_MEMORY, "atom.global.add.noftz.f16", "e1") FORM(X_MEMORY, "atom.global.add.noftz.f16x2", "x1") \
+    FORM(B_MEMORY, "atom.global.add.noftz.bf16", "b1") FORM(Y_MEMORY, "atom.global.add.noftz.bf16x2", "y1")
 
 #define FAMILIES(X) \
     X(INTEGER_FORMS) X(CARRY_FORMS) X(BIT_FORMS) X(MOVE_FORMS) X(COMPARE_FORMS) X(FLOAT_FORMS) \
-    X(CONVERT_FORMS) X(ATOMIC_FORMS)
+    X(CONVERT_FORMS) X(HALF_FORMS) X(NARROW_CONVERT_FORMS) X(VIDEO_FORMS) X(ATOMIC_FORMS)
 // clang-format on

@@ -1,5 +1,5 @@
 // Runs PTX's exact arithmetic instructions on edge values and seeded inputs, to compare a simulator with a
-// card.
+// card. Build it with -arch=compute_90.
 //
 //     forms             a hash of each form's results
 //     forms MNEMONIC    every input and result of that instruction
@@ -14,7 +14,7 @@
 
 // The first cases pair every two edge values; the rest are drawn.
 constexpr int EDGES = 24, CASES = 1024, OPERANDS = 4;
-constexpr char KINDS[] = "hrlfdnkp";
+constexpr char KINDS[] = "hrlfdnkpebxy";
 constexpr int KIND_COUNT = sizeof KINDS - 1;
 
 struct Case {
@@ -36,11 +36,18 @@ struct alignas(16) Result {
 #define SHAPE_PAIR "", "p|q", "selp.b64 l, 1, 0, p; selp.b64 second, 1, 0, q;"
 #define SHAPE_HALVES "", "{h, g}", "cvt.u64.u16 l, h; cvt.u64.u16 second, g;"
 #define SHAPE_WORDS "", "{r, s}", "cvt.u64.u32 l, r; cvt.u64.u32 second, s;"
+#define SHAPE_BYTE_1 "", "r.b1", "cvt.u64.u32 l, r;"
+#define SHAPE_HALF_1 "", "r.h1", "cvt.u64.u32 l, r;"
+#define SHAPE_BYTES_31 "", "r.b31", "cvt.u64.u32 l, r;"
 #define SHAPE_R_CARRY SET_CARRY, "r", GET_CARRY "cvt.u64.u32 l, r;"
 #define SHAPE_L_CARRY SET_CARRY, "l", GET_CARRY
 #define SHAPE_R_MEMORY "st.global.b32 [%0], r0;", "r, [%0]", "ld.volatile.global.u32 l, [%0];"
 #define SHAPE_F_MEMORY "st.global.b32 [%0], f0;", "r, [%0]", "ld.volatile.global.u32 l, [%0];"
 #define SHAPE_D_MEMORY "st.global.b64 [%0], d0;", "l, [%0]", "ld.volatile.global.u64 l, [%0];"
+#define SHAPE_E_MEMORY "st.global.b16 [%0], e0;", "h, [%0]", "ld.volatile.global.u16 l, [%0];"
+#define SHAPE_B_MEMORY "st.global.b16 [%0], b0;", "h, [%0]", "ld.volatile.global.u16 l, [%0];"
+#define SHAPE_X_MEMORY "st.global.b32 [%0], x0;", "r, [%0]", "ld.volatile.global.u32 l, [%0];"
+#define SHAPE_Y_MEMORY "st.global.b32 [%0], y0;", "r, [%0]", "ld.volatile.global.u32 l, [%0];"
 #define WITH_SHAPE(use, ...) use(__VA_ARGS__)
 
 // The offsets follow KINDS.
@@ -50,6 +57,9 @@ struct alignas(16) Result {
     "ld.global.b16 h" #n ", [%0]; ld.global.b32 r" #n ", [%0+32]; ld.global.b64 l" #n ", [%0+64];" \
     "ld.global.b32 f" #n ", [%0+96]; ld.global.b64 d" #n ", [%0+128]; ld.global.b32 n" #n ", [%0+160];" \
     "ld.global.b32 k" #n ", [%0+192]; ld.global.b32 bit" #n ", [%0+224]; setp.ne.b32 p" #n ", bit" #n ", 0;" \
+    ".reg .b16 e" #n ", b" #n "; .reg .b32 x" #n ", y" #n ";" \
+    "ld.global.b16 e" #n ", [%0+256]; ld.global.b16 b" #n ", [%0+288];" \
+    "ld.global.b32 x" #n ", [%0+320]; ld.global.b32 y" #n ", [%0+352];" \
     :: "l"(__cvta_generic_to_global(&cases[index].sources[0][n]))
 
 #define RUN(before, destination, after, mnemonic, sources) \
@@ -135,7 +145,7 @@ static uint64_t make_float(int exponent_bits, int fraction_bits, int edge)
         one, sign | one, one - 1, one + 1, one - unit,
         one + unit, one + unit + unit / 4, sign | (one + unit / 2), one - (fraction_bits + 1) * unit,
         infinity - 1, sign | (infinity - 1), infinity, sign | infinity,
-        infinity | unit / 2 | unit / 8 | 0x123, sign | infinity | unit / 4 | 0x456, infinity | 1,
+        infinity | unit / 2 | unit / 8 | 0x123 % unit, sign | infinity | unit / 4 | 0x456 % unit, infinity | 1,
     };
     // clang-format on
     if (edge < EDGES)
@@ -149,9 +159,15 @@ static uint64_t make_float(int exponent_bits, int fraction_bits, int edge)
     case 1: return negative | (detail % 3) * unit | fraction;
     case 2: return negative | (((bias + binades[detail % 13]) * unit + fraction % 5 - 2) & (sign - 1));
     case 3: return negative | (bias - 2 + detail % 8) * unit | (fraction & ~ones(fraction_bits - 5));
-    case 4: return negative | (bias - 4 + detail % 72) * unit | fraction;
+    case 4: return negative | (bias - 4 + detail % 72) * unit % sign | fraction;
     default: return negative | (bias - 2 + detail % 4) * unit | fraction;
     }
+}
+
+static uint64_t make_pair(int exponent_bits, int fraction_bits, int edge)
+{
+    uint64_t high = make_float(exponent_bits, fraction_bits, draw() % (4 * EDGES));
+    return high << 16 | make_float(exponent_bits, fraction_bits, edge);
 }
 
 static uint64_t make_count(int edge)
@@ -173,6 +189,10 @@ static uint64_t make_source(char kind, int edge)
     case 'l': return make_integer(64, edge);
     case 'f': return make_float(8, 23, edge);
     case 'd': return make_float(11, 52, edge);
+    case 'e': return make_float(5, 10, edge);
+    case 'b': return make_float(8, 7, edge);
+    case 'x': return make_pair(5, 10, edge);
+    case 'y': return make_pair(8, 7, edge);
     case 'n': return make_count(edge);
     case 'k': return make_count(edge) % 32;
     default: return draw() & 1;
@@ -218,7 +238,7 @@ static void print_cases(const Form &form, const Case *cases, const Result *resul
     for (int i = 0; i < CASES; i++) {
         printf("%s", form.mnemonic);
         for (const char *name = form.reads; name[0] && name[1]; name++) {
-            bool starts_word = name == form.reads || strchr(" ;{!", name[-1]);
+            bool starts_word = name == form.reads || strchr(" ;{!-", name[-1]);
             if (starts_word && strchr(KINDS, name[0]) && name[1] >= '0' && name[1] < '0' + OPERANDS)
                 printf(" %.2s=%llx", name,
                        (unsigned long long)cases[i].sources[kind_index(name[0])][name[1] - '0']);

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { MAX_SHAPE = 48 };
+
 /* The first cases pair every two edge values; the rest are drawn. */
 enum { EDGES = 24, ROUNDS = 96, SWEEP_ROUNDS = (1 << 16) / MAX_LANES };
 
@@ -142,6 +144,8 @@ typedef union {
 
 /* A selected form. Its destinations come first, in `types` and in `rows`. */
 typedef struct {
+    PtxForm form;
+    char selectors[MAX_SHAPE];
     PtxSelection selection;
     unsigned results, sources;
     PtxType types[MAX_CASE_RESULTS + MAX_CASE_SOURCES];
@@ -163,11 +167,29 @@ static void put(Bench *bench, unsigned row, unsigned lane, uint64_t value)
         bench->rows[row].narrow[lane] = (uint32_t)value;
 }
 
+/* The form's selectors point into `text`. */
+static PtxForm read_shape(const char *mnemonic, const char *shape, char text[MAX_SHAPE])
+{
+    PtxForm form = {.mnemonic = mnemonic};
+    snprintf(text, MAX_SHAPE, "%s", shape);
+    for (char *at = text; *at; form.operand_count++) {
+        form.operands[form.operand_count].negated = *at == '-';
+        at += *at == '-';
+        form.operands[form.operand_count].elements = *at++ - '0';
+        if (*at == '.') {
+            form.operands[form.operand_count].selector = ++at;
+            at += strcspn(at, " ");
+        }
+        if (*at == ' ')
+            *at++ = '\0';
+    }
+    return form;
+}
+
 bool select_form(const char *mnemonic, const char *shape, PtxSelection *selection, Error *error)
 {
-    PtxForm form = {.mnemonic = mnemonic, .operand_count = strlen(shape)};
-    for (unsigned n = 0; n < form.operand_count; n++)
-        form.operands[n].elements = shape[n] - '0';
+    char selectors[MAX_SHAPE];
+    PtxForm form = read_shape(mnemonic, shape, selectors);
     return ptx_select(&form, selection, error);
 }
 
@@ -175,14 +197,15 @@ static void prepare(Bench *bench, const char *mnemonic, const char *shape)
 {
     Error error;
     *bench = (Bench){0};
-    bool selected = select_form(mnemonic, shape, &bench->selection, &error);
+    bench->form = read_shape(mnemonic, shape, bench->selectors);
+    bool selected = ptx_select(&bench->form, &bench->selection, &error);
     if (!selected)
         print_error("%s\n", error.message);
     assert_true(selected);
     const PtxType *element = bench->selection.types;
     unsigned count = 0;
-    for (unsigned n = 0; shape[n]; n++) {
-        for (int i = 0; i < shape[n] - '0'; i++, element++)
+    for (unsigned n = 0; n < bench->form.operand_count; n++) {
+        for (int i = 0; i < bench->form.operands[n].elements; i++, element++)
             for (int half = 0; half <= (*element == TYPE_B128); half++)
                 bench->types[count++] = *element;
         if (n == 0 && bench->selection.writes_carry)
@@ -296,7 +319,10 @@ static void check_rerun(const Bench *before, const Bench *done, VectorWidth widt
 
 static FormCase describe(const char *mnemonic, const Bench *bench)
 {
-    FormCase c = {.mnemonic = mnemonic, .source_count = bench->sources, .result_count = bench->results};
+    FormCase c = {.mnemonic = mnemonic,
+                  .form = &bench->form,
+                  .source_count = bench->sources,
+                  .result_count = bench->results};
     for (const char *dot = mnemonic; (dot = strchr(dot, '.')); dot++) {
         PtxType type = ptx_type_named(dot + 1, strcspn(dot + 1, "."));
         c.type = c.type ? c.type : type;

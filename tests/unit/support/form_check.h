@@ -13,6 +13,7 @@ enum { MAX_CASE_SOURCES = 6, MAX_CASE_RESULTS = 4 };
 /* One lane of one instruction. Values are zero-extended. */
 typedef struct {
     const char *mnemonic;
+    const PtxForm *form;
     PtxType type, source_type; /* the first and the last that the mnemonic names */
     unsigned bits;             /* of `type` */
     unsigned source_count, result_count;
@@ -25,8 +26,8 @@ typedef struct {
 typedef uint64_t (*FormReference)(FormCase *c);
 
 /* `pattern` is expanded as by a shell: "add{,.sat}.s32". `shape` has a digit for each operand, the number of
- * its elements. Each form also has to give the same bits at every vector width, leave idle lanes alone, and
- * allow its destination to be a source. */
+ * its elements; with signs and selectors, it is like "1 -1.h0 1.b2 1". Each form also has to give the same
+ * bits at every vector width, leave idle lanes alone, and allow its destination to be a source. */
 void check_forms(const char *pattern, const char *shape, FormReference reference);
 
 /* The same, while the top 16 bits of the first source take every value. */

@@ -14,7 +14,6 @@ BINARY_LOOP(at_least_s32, uint32_t, int32_t, int32_t, a >= b);
 BINARY_LOOP(at_least_u32, uint32_t, uint32_t, uint32_t, a >= b);
 
 /* The other types have one loop each, which finds the relation and asks whether the comparison has it. */
-#define INTEGER_RELATION(a, b) ((a) < (b) ? LESS : (a) > (b) ? GREATER : EQUAL)
 #define FLOAT_RELATION(a, b) (isunordered(a, b) ? UNORDERED : INTEGER_RELATION(a, b))
 
 ALWAYS_INLINE uint32_t holds(uint32_t relation, uint32_t variant)

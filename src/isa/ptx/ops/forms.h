@@ -26,12 +26,17 @@ typedef struct {
     Cost cost;
     Cost literal_cost; /* if it has slots: the cost when the last operand is a literal */
     unsigned carry;
+    /* For a form whose operands may have selectors and signs: adds them to the variant, or refuses them. */
+    bool (*encode)(const PtxForm *form, uint32_t *variant);
 } Form;
 
 /* Each ends with an empty row. */
 extern const Form ptx_move_forms[], ptx_integer_forms[], ptx_carry_forms[], ptx_logic_forms[],
     ptx_bit_field_forms[], ptx_compare_forms[], ptx_float_forms[], ptx_approximate_forms[],
-    ptx_convert_forms[], ptx_convert_narrow_forms[], ptx_half_forms[];
+    ptx_convert_forms[], ptx_convert_narrow_forms[], ptx_half_forms[], ptx_video_forms[];
+
+/* All of those, and then NULL. */
+extern const Form *const ptx_form_families[];
 
 /* A row leaves out the fields that it does not need. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -53,6 +58,8 @@ enum { MODE_CLAMP = 1 };
 enum { MODE_SHIFT_AMOUNT = 1 };
 enum { PERMUTE_F4E, PERMUTE_B4E, PERMUTE_RC8, PERMUTE_ECL, PERMUTE_ECR, PERMUTE_RC16 };
 enum { PACK_SIGNED = 1, PACK_2_BITS = 2, PACK_4_BITS = 4 };
+
+#define INTEGER_RELATION(a, b) ((a) < (b) ? LESS : (a) > (b) ? GREATER : EQUAL)
 
 typedef enum { BOOLEAN_NONE, BOOLEAN_AND, BOOLEAN_OR, BOOLEAN_XOR } Boolean;
 

@@ -3,10 +3,20 @@
 
 #include <string.h>
 
-static const Form *const families[] = {
-    ptx_move_forms,        ptx_integer_forms,        ptx_float_forms,   ptx_logic_forms,
-    ptx_compare_forms,     ptx_convert_narrow_forms, ptx_convert_forms, ptx_bit_field_forms,
-    ptx_approximate_forms, ptx_carry_forms,          ptx_half_forms,
+const Form *const ptx_form_families[] = {
+    ptx_move_forms,
+    ptx_integer_forms,
+    ptx_float_forms,
+    ptx_logic_forms,
+    ptx_compare_forms,
+    ptx_convert_narrow_forms,
+    ptx_convert_forms,
+    ptx_bit_field_forms,
+    ptx_approximate_forms,
+    ptx_carry_forms,
+    ptx_half_forms,
+    ptx_video_forms,
+    NULL,
 };
 
 /* A packed type gives the type of its halves. A modifier that is not here only chooses between rows, or names
@@ -195,13 +205,29 @@ static bool operands_fit(const char *operands, const PtxForm *form, Modifiers wi
             elements++;
             operands += name.length + 1;
         } while (operands[-1] == '|');
-        if (elements != form->operands[n].elements || form->operands[n].negated || form->operands[n].selector)
+        if (elements != form->operands[n].elements)
             return false;
         if (operands[-1] == '\0')
             return n + 1 == form->operand_count;
         operands++;
     }
     return false;
+}
+
+static bool operands_are_plain(const PtxForm *form)
+{
+    for (unsigned n = 0; n < form->operand_count; n++)
+        if (form->operands[n].negated || form->operands[n].selector)
+            return false;
+    return true;
+}
+
+static unsigned operand_count(const Form *row)
+{
+    unsigned count = 1;
+    for (const char *c = row->operands; *c; c++)
+        count += *c == ',';
+    return count;
 }
 
 static bool select_row(const Form *row, const PtxForm *form, Modifiers with, PtxSelection *selection)
@@ -213,6 +239,8 @@ static bool select_row(const Form *row, const PtxForm *form, Modifiers with, Ptx
         .writes_carry = row->carry & CARRY_OUT,
     };
     if (!operands_fit(row->operands, form, with, selection->types))
+        return false;
+    if (!(row->encode ? row->encode(form, &selection->variant) : operands_are_plain(form)))
         return false;
     bool literal = row->literal_cost.slots && form->operands[form->operand_count - 1].constant;
     Cost cost = literal ? row->literal_cost : row->cost;
@@ -227,8 +255,8 @@ bool ptx_select(const PtxForm *form, PtxSelection *selection, Error *error)
     Mnemonic mnemonic;
     bool well_formed = split_mnemonic(form->mnemonic, &mnemonic), opcode_known = false;
     const Form *wrong_operands = NULL;
-    for (size_t family = 0; family < COUNT_OF(families); family++) {
-        for (const Form *row = families[family]; row->syntax; row++) {
+    for (const Form *const *family = ptx_form_families; *family; family++) {
+        for (const Form *row = *family; row->syntax; row++) {
             if (!starts_with(row->syntax, mnemonic.opcode))
                 continue;
             opcode_known = true;
@@ -236,13 +264,12 @@ bool ptx_select(const PtxForm *form, PtxSelection *selection, Error *error)
                 continue;
             if (select_row(row, form, modifiers(mnemonic.variant), selection))
                 return true;
-            wrong_operands = wrong_operands ? wrong_operands : row;
+            if (!wrong_operands || operand_count(row) == form->operand_count)
+                wrong_operands = row;
         }
     }
     if (wrong_operands) {
-        unsigned expected = 1;
-        for (const char *c = wrong_operands->operands; *c; c++)
-            expected += *c == ',';
+        unsigned expected = operand_count(wrong_operands);
         if (expected != form->operand_count)
             return fail(error, ERROR_INVALID, "'%s' takes %u operands, not %u", form->mnemonic, expected,
                         form->operand_count);
