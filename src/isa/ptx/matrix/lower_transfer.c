@@ -22,17 +22,10 @@ static Place take_place(Lowering *l, bool is_load, bool may_be_global)
 
 static bool read_address(Lowering *l, const PtxOperand *operand, Place *place)
 {
-    if (operand->kind != OPERAND_ADDRESS || operand->count != 1) {
-        invalid(l, "an operand is not an address");
-        return false;
-    }
-    const PtxOperand *base = &operand->items[0];
-    if (base->kind == OPERAND_VARIABLE)
-        place->space = variable_space(base->variable->definition);
-    bool narrow = base->kind == OPERAND_REGISTER ? written_register(l, base->reg).width != WIDTH_WIDE
-                                                 : place->space == SPACE_SHARED;
-    place->base = source(l, base, narrow ? TYPE_U32 : TYPE_U64);
-    place->offset = (int32_t)operand->value;
+    Values values = {0};
+    MemoryOp memory = {.space = place->space};
+    add_address(l, &values, operand, &memory);
+    *place = (Place){place->is_load, memory.space, values.values[0], memory.offset};
     return !l->failed;
 }
 

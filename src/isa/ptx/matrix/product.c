@@ -162,6 +162,7 @@ ALWAYS_INLINE void write_results(Exec *x, const Insn *in, Element element, uint3
         uint32_t *restrict row = operand_lanes(x, in->dst[index]);
         if (element == ELEMENT_F16)
             for (size_t lane = 0; lane < MATRIX_LANES; lane++)
+                // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): every tile of D has its results
                 row[lane] = half_pair(results[2 * index][lane], results[2 * index + 1][lane]);
         else
             copy_words(row, results[index]);
@@ -253,7 +254,7 @@ ALWAYS_INLINE void multiply_doubles(Exec *x, const Insn *in, Rounding rounding)
     Fragment left = left_fragment(p);
     const Operand *right_registers = in->src + tile_count(left), *c_registers = right_registers + p.steps;
     _Alignas(HOST_CACHE_LINE) double sums[2][TILE_ELEMENTS];
-    for (size_t band = 0; band < p.row_bands; band++) {
+    for (size_t band = 0; band < left.bands; band++) {
         const double *first = operand_lanes(x, c_registers[2 * band]),
                      *second = operand_lanes(x, c_registers[2 * band + 1]);
         for (size_t lane = 0; lane < MATRIX_LANES; lane++) {
@@ -264,11 +265,12 @@ ALWAYS_INLINE void multiply_doubles(Exec *x, const Insn *in, Rounding rounding)
             add_doubles(sums[band], operand_lanes(x, in->src[tile_index(left, (unsigned)band, step)]),
                         operand_lanes(x, right_registers[step]), rounding);
     }
-    for (size_t band = 0; band < p.row_bands; band++) {
+    for (size_t band = 0; band < left.bands; band++) {
         uint64_t *first = operand_lanes(x, in->dst[2 * band]),
                  *second = operand_lanes(x, in->dst[2 * band + 1]);
 #pragma GCC ivdep
         for (size_t lane = 0; lane < MATRIX_LANES; lane++) {
+            // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the loop above has made these sums
             first[lane] = f64_result(sums[band][2 * lane], 0);
             second[lane] = f64_result(sums[band][2 * lane + 1], 0);
         }
