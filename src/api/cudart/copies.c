@@ -1,4 +1,5 @@
 /* Copies and fills. Every form comes down to `copy` or `fill` of a three-dimensional box. */
+#include "api/cudart/arrays.h"
 #include "api/cudart/work.h"
 
 /* Where a call's work goes, and whether the call is the blocking form. */
@@ -142,8 +143,10 @@ static Strided box_at(struct cudaPitchedPtr pitched, struct cudaPos corner)
 
 static cudaError_t copy_3d(const struct cudaMemcpy3DParms *p, Order order)
 {
-    /* There are no arrays to name, since cudaMallocArray is refused. */
-    if (!p || p->srcArray || p->dstArray || !p->srcPtr.ptr || !p->dstPtr.ptr)
+    if (p && (p->srcArray || p->dstArray))
+        return order.description ? unsupported("a copy to or from an array in a graph")
+                                 : copy_3d_with_arrays(p, order.stream, order.blocking);
+    if (!p || !p->srcPtr.ptr || !p->dstPtr.ptr)
         return cudaErrorInvalidValue;
     if (p->extent.depth > 1 && (p->extent.height > p->srcPtr.ysize || p->extent.height > p->dstPtr.ysize))
         return cudaErrorInvalidPitchValue;
