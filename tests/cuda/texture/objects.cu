@@ -1,4 +1,5 @@
-// Arrays and their copies, surfaces, the rarer instructions, and bad arguments. Needs -Wno-deprecated-declarations.
+// Arrays and their copies, surfaces, the rarer instructions, and bad arguments. Needs
+// -Wno-deprecated-declarations.
 #include "../runtime/check.h"
 
 #include <algorithm>
@@ -14,7 +15,8 @@ static std::vector<int> counting(size_t count, int first = 0)
     return values;
 }
 
-template <class T = int> cudaArray_t make_array(size_t width, size_t height, size_t depth = 0, unsigned flags = 0)
+template <class T = int>
+cudaArray_t make_array(size_t width, size_t height, size_t depth = 0, unsigned flags = 0)
 {
     cudaChannelFormatDesc description = cudaCreateChannelDesc<T>();
     cudaArray_t array = nullptr;
@@ -25,7 +27,8 @@ template <class T = int> cudaArray_t make_array(size_t width, size_t height, siz
 template <class T> cudaArray_t make_image(const std::vector<T> &texels, unsigned flags = 0)
 {
     cudaArray_t array = make_array<T>(W, H, 0, flags);
-    OK(cudaMemcpy2DToArray(array, 0, 0, texels.data(), W * sizeof(T), W * sizeof(T), H, cudaMemcpyHostToDevice));
+    OK(cudaMemcpy2DToArray(array, 0, 0, texels.data(), W * sizeof(T), W * sizeof(T), H,
+                           cudaMemcpyHostToDevice));
     return array;
 }
 
@@ -73,7 +76,8 @@ static void check_copies()
     OK(cudaStreamCreate(&stream));
 
     std::vector<int> patch = counting(11 * 5, 5000);
-    OK(cudaMemcpy2DToArrayAsync(array, 3 * 4, 2, patch.data(), 11 * 4, 10 * 4, 5, cudaMemcpyHostToDevice, stream));
+    OK(cudaMemcpy2DToArrayAsync(array, 3 * 4, 2, patch.data(), 11 * 4, 10 * 4, 5, cudaMemcpyHostToDevice,
+                                stream));
     for (int i = 0; i < 50; i++)
         wanted[(2 + i / 10) * W + 3 + i % 10] = patch[i / 10 * 11 + i % 10];
     patch.assign(patch.size(), -1);
@@ -97,14 +101,18 @@ static void check_copies()
     TRUE(std::equal(&got[0], &got[60], &wanted[4 * W + 30]));
 
     cudaArray_t volume = make_array(W, H, D);
-    cudaMemcpy3DParms copy = {array, {1, 2, 0}, {}, volume, {9, 5, 2}, {}, {20, 6, 1}, cudaMemcpyDeviceToDevice};
+    cudaMemcpy3DParms copy = {array,     {1, 2, 0}, {},         volume,
+                              {9, 5, 2}, {},        {20, 6, 1}, cudaMemcpyDeviceToDevice};
     OK(cudaMemcpy3DAsync(&copy, stream));
     EQUAL(read_array(volume, H, D)[(2 * H + 10) * W + 28], wanted[7 * W + 20]);
     copy.dstPos.z = D;
     GIVES(cudaErrorInvalidValue, cudaMemcpy3D(&copy));
-    GIVES(cudaErrorInvalidValue, cudaMemcpy2DToArray(array, 4, 0, got.data(), W * 4, W * 4, H, cudaMemcpyHostToDevice));
-    GIVES(cudaErrorInvalidPitchValue, cudaMemcpy2DToArray(array, 0, 0, got.data(), 4, 8, 2, cudaMemcpyHostToDevice));
-    GIVES(cudaErrorInvalidMemcpyDirection, cudaMemcpy2DToArray(array, 0, 0, got.data(), 4, 4, 1, cudaMemcpyDeviceToHost));
+    GIVES(cudaErrorInvalidValue,
+          cudaMemcpy2DToArray(array, 4, 0, got.data(), W * 4, W * 4, H, cudaMemcpyHostToDevice));
+    GIVES(cudaErrorInvalidPitchValue,
+          cudaMemcpy2DToArray(array, 0, 0, got.data(), 4, 8, 2, cudaMemcpyHostToDevice));
+    GIVES(cudaErrorInvalidMemcpyDirection,
+          cudaMemcpy2DToArray(array, 0, 0, got.data(), 4, 4, 1, cudaMemcpyDeviceToHost));
     OK(cudaFreeArray(volume));
     OK(cudaFreeArray(nullptr));
 }
@@ -114,7 +122,8 @@ static void check_descriptions()
     cudaChannelFormatDesc description, three = {8, 8, 8, 0, cudaChannelFormatKindUnsigned};
     cudaExtent extent;
     unsigned flags;
-    OK(cudaArrayGetInfo(&description, &extent, &flags, make_array<short2>(8, 8, 12, cudaArrayCubemap | cudaArrayLayered)));
+    OK(cudaArrayGetInfo(&description, &extent, &flags,
+                        make_array<short2>(8, 8, 12, cudaArrayCubemap | cudaArrayLayered)));
     TRUE(extent.width == 8 && extent.depth == 12 && flags == (cudaArrayCubemap | cudaArrayLayered));
     TRUE(description.y == 16 && description.z == 0 && description.f == cudaChannelFormatKindSigned);
 
@@ -156,17 +165,22 @@ __global__ void rarer_lookups(cudaTextureObject_t integers, cudaTextureObject_t 
 {
     int4 four = tex2Dgather<int4>(integers, 8.25f, 3.75f);
     *(int4 *)out = four;
-    asm("{.reg .pred p; tex.2d.v4.s32.f32 {%0, %1, %2, %3}|p, [%5, {%6, %6}], {%7, %8}; selp.s32 %4, 1, 0, p;}"
+    asm("{.reg .pred p; tex.2d.v4.s32.f32 {%0, %1, %2, %3}|p, [%5, {%6, %6}], {%7, %8}; selp.s32 %4, 1, 0, "
+        "p;}"
         : "=r"(out[4]), "=r"(four.y), "=r"(four.z), "=r"(four.w), "=r"(out[5])
         : "l"(integers), "f"(5.5f), "r"(-2), "r"(3));
     asm("tex.2d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-        : "=r"(out[6]), "=r"(four.y), "=r"(four.z), "=r"(four.w) : "l"(integers), "r"(9), "r"(4));
+        : "=r"(out[6]), "=r"(four.y), "=r"(four.z), "=r"(four.w)
+        : "l"(integers), "r"(9), "r"(4));
     asm("txq.width.b32 %0, [%1];" : "=r"(out[7]) : "l"(integers));
     asm("txq.level.height.b32 %0, [%1], %2;" : "=r"(out[8]) : "l"(integers), "r"(0));
-    asm("tex.2d.v2.f16x2.f32 {%0, %1}, [%2, {%3, %3}];" : "=r"(out[9]), "=r"(out[10]) : "l"(reals), "f"(0.5f));
+    asm("tex.2d.v2.f16x2.f32 {%0, %1}, [%2, {%3, %3}];"
+        : "=r"(out[9]), "=r"(out[10])
+        : "l"(reals), "f"(0.5f));
     short halves[4];
     asm("tex.2d.v4.f16.f32 {%0, %1, %2, %3}, [%4, {%5, %5}];"
-        : "=h"(halves[0]), "=h"(halves[1]), "=h"(halves[2]), "=h"(halves[3]) : "l"(reals), "f"(0.5f));
+        : "=h"(halves[0]), "=h"(halves[1]), "=h"(halves[2]), "=h"(halves[3])
+        : "l"(reals), "f"(0.5f));
     out[11] = halves[2];
 }
 
@@ -182,20 +196,23 @@ static void check_lookups()
     fetch<<<1, 13>>>(texture_of(whole), texture_of(part), out);
     OUT_IS(0, 0x100, 20, 0, 60, 0, 100, 0, 140 - 256, 0, 180 - 256, 0, 0);
 
-    cudaTextureObject_t integers = texture_of(resource_of(make_image(counting(W * H), cudaArrayTextureGather)));
-    cudaTextureObject_t reals = texture_of(resource_of(make_image(std::vector<float4>(W * H, {1, -2, 0.5f, 3}))));
+    cudaTextureObject_t integers =
+        texture_of(resource_of(make_image(counting(W * H), cudaArrayTextureGather)));
+    cudaTextureObject_t reals =
+        texture_of(resource_of(make_image(std::vector<float4>(W * H, {1, -2, 0.5f, 3}))));
     rarer_lookups<<<1, 1>>>(integers, reals, out);
-    OUT_IS(4 * W + 7, 4 * W + 8, 3 * W + 8, 3 * W + 7, 8 * W + 3, 1, 4 * W + 9, W, H, int(0xc0003c00), 0x42003800, 0x3800);
+    OUT_IS(4 * W + 7, 4 * W + 8, 3 * W + 8, 3 * W + 7, 8 * W + 3, 1, 4 * W + 9, W, H, int(0xc0003c00),
+           0x42003800, 0x3800);
 }
 
 // Writes each texel, and reads it back doubled. The threads beyond the width do nothing.
 __global__ void number_texels(cudaSurfaceObject_t s, int geometry)
 {
     int x = threadIdx.x * 4, y = blockIdx.x, z = blockIdx.y, n = (z * gridDim.x + y) * W + threadIdx.x;
-#define TWICE(shape, ...)                                                                                   \
-    surf##shape##write(n, s, __VA_ARGS__, cudaBoundaryModeZero);                                            \
+#define TWICE(shape, ...)                                                                                \
+    surf##shape##write(n, s, __VA_ARGS__, cudaBoundaryModeZero);                                         \
     surf##shape##write(2 * surf##shape##read<int>(s, __VA_ARGS__, cudaBoundaryModeZero), s, __VA_ARGS__, \
-                       cudaBoundaryModeZero);                                                               \
+                       cudaBoundaryModeZero);                                                            \
     break
     switch (geometry) {
     case 0: TWICE(1D, x);
@@ -214,8 +231,10 @@ __global__ void surface_edges(cudaSurfaceObject_t s, int *out)
     out[3] = surf2Dread<int>(s, 4 * 9, 5, cudaBoundaryModeTrap);
     asm("suq.width.b32 %0, [%1];" : "=r"(out[4]) : "l"(s));
     // The guard is false, so the place does not trap and the register keeps its value.
-    asm volatile("{.reg .pred p; setp.eq.s32 p, %2, 0; mov.b32 %0, 77; @p suld.b.2d.b32.trap {%0}, [%1, {%2, %2}];}"
-                 : "=&r"(out[5]) : "l"(s), "r"(out[0] * 400));
+    asm volatile(
+        "{.reg .pred p; setp.eq.s32 p, %2, 0; mov.b32 %0, 77; @p suld.b.2d.b32.trap {%0}, [%1, {%2, %2}];}"
+        : "=&r"(out[5])
+        : "l"(s), "r"(out[0] * 400));
 }
 
 __global__ void reduce(cudaSurfaceObject_t s)
@@ -229,8 +248,8 @@ __global__ void reduce(cudaSurfaceObject_t s)
 
 __global__ void store_formatted(cudaSurfaceObject_t s, int4 colour)
 {
-    asm volatile("sust.p.2d.v4.b32.trap [%0, {%1, %2}], {%3, %4, %5, %6};" ::"l"(s), "r"(9), "r"(5), "r"(colour.x),
-                 "r"(colour.y), "r"(colour.z), "r"(colour.w));
+    asm volatile("sust.p.2d.v4.b32.trap [%0, {%1, %2}], {%3, %4, %5, %6};" ::"l"(s), "r"(9), "r"(5),
+                 "r"(colour.x), "r"(colour.y), "r"(colour.z), "r"(colour.w));
 }
 
 template <class T> static T after_formatted_store(int4 colour)
@@ -244,7 +263,8 @@ static void check_surfaces()
 {
     for (int geometry = 0; geometry < 5; geometry++) {
         unsigned height = geometry % 3 ? H : 0, depth = geometry > 1 ? D : 0;
-        cudaArray_t array = make_array(W, height, depth, cudaArraySurfaceLoadStore | (geometry > 2 ? cudaArrayLayered : 0));
+        cudaArray_t array =
+            make_array(W, height, depth, cudaArraySurfaceLoadStore | (geometry > 2 ? cudaArrayLayered : 0));
         dim3 grid(height ? height : 1, depth ? depth : 1);
         number_texels<<<grid, 64>>>(surface_of(array), geometry);
         std::vector<int> wanted = counting(W * grid.x * grid.y);

@@ -61,10 +61,12 @@ struct Model {
 
     double sample(const double *at, int slice, double level, int channel) const
     {
-        level = std::min<double>(std::max<double>(level + texture.mipmapLevelBias, texture.minMipmapLevelClamp),
-                                 texture.maxMipmapLevelClamp);
+        level =
+            std::min<double>(std::max<double>(level + texture.mipmapLevelBias, texture.minMipmapLevelClamp),
+                             texture.maxMipmapLevelClamp);
         level = std::min(std::max(level, 0.0), levels.size() - 1.0);
-        level = texture.mipmapFilterMode == cudaFilterModeLinear ? std::round(level * 256) / 256 : std::round(level);
+        level = texture.mipmapFilterMode == cudaFilterModeLinear ? std::round(level * 256) / 256
+                                                                 : std::round(level);
         int index[3], low = int(level), high = int(std::ceil(level));
         return (1 - (level - low)) * filter(levels[low], slice, at, index, 0, channel) +
                (level - low) * filter(levels[high], slice, at, index, 0, channel);

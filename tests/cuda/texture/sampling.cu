@@ -18,9 +18,9 @@ struct Query {
 __device__ float4 look_up(cudaTextureObject_t t, Geometry geometry, Call call, Query q)
 {
     float2 dx = {q.dx.x, q.dx.y}, dy = {q.dy.x, q.dy.y};
-#define FORMS(name, gradients, ...)                                    \
-    (call == PLAIN   ? name<float4>(t, __VA_ARGS__)                    \
-     : call == LEVEL ? name##Lod<float4>(t, __VA_ARGS__, q.level)      \
+#define FORMS(name, gradients, ...)                               \
+    (call == PLAIN   ? name<float4>(t, __VA_ARGS__)               \
+     : call == LEVEL ? name##Lod<float4>(t, __VA_ARGS__, q.level) \
                      : name##Grad<float4>(t, __VA_ARGS__, gradients))
 #define BOTH(a, b) a, b
     switch (geometry) {
@@ -46,7 +46,10 @@ static bool exact;
 static std::mt19937 generator(1);
 
 static int below(int limit) { return int(generator() % limit); }
-static double between(double least, double most) { return least + (most - least) * below(1 << 20) / (1 << 20); }
+static double between(double least, double most)
+{
+    return least + (most - least) * below(1 << 20) / (1 << 20);
+}
 
 struct Format {
     cudaChannelFormatKind kind;
@@ -65,7 +68,8 @@ struct Format {
         char raw[4];
         double value;
         if (is_integer()) {
-            int most = (1 << (bits - (kind == cudaChannelFormatKindSigned))) - 1, number = most - below(1 << bits);
+            int most = (1 << (bits - (kind == cudaChannelFormatKindSigned))) - 1,
+                number = most - below(1 << bits);
             std::memcpy(raw, &number, 4);
             value = std::max(-1.0, double(number) / most);
             if (srgb && channel < 3)
@@ -104,7 +108,8 @@ struct Subject {
     {
         std::vector<char> bytes = add_level(width, height, depth);
         cudaMemcpy3DParms copy = {};
-        copy.srcPtr = make_cudaPitchedPtr(bytes.data(), width * format.channels * format.bits / 8, width, height);
+        copy.srcPtr =
+            make_cudaPitchedPtr(bytes.data(), width * format.channels * format.bits / 8, width, height);
         copy.dstArray = array;
         copy.extent = make_cudaExtent(width, height, depth * slices());
         copy.kind = cudaMemcpyHostToDevice;
@@ -180,13 +185,15 @@ static void run(Subject &s, cudaTextureDesc texture, Call call, const cudaResour
     OK(cudaDestroyTextureObject(object));
 }
 
-static void check(Subject &s, cudaTextureDesc texture, Call call = PLAIN, const cudaResourceViewDesc *view = nullptr)
+static void check(Subject &s, cudaTextureDesc texture, Call call = PLAIN,
+                  const cudaResourceViewDesc *view = nullptr)
 {
     s.model.texture = texture;
     for (int i = 0; i < QUERIES; i++)
         queries[i] = make_query(s);
     run(s, texture, call, view);
-    bool filters = texture.filterMode == cudaFilterModeLinear || texture.mipmapFilterMode == cudaFilterModeLinear;
+    bool filters =
+        texture.filterMode == cudaFilterModeLinear || texture.mipmapFilterMode == cudaFilterModeLinear;
     double tolerance = exact ? 3e-7 : call == GRADIENT ? 0.15 : filters ? 0.02 : s.format.srgb ? 0.004 : 3e-7;
     for (int i = 0; i < QUERIES * s.format.channels; i++) {
         int channel = i / QUERIES;
@@ -196,10 +203,12 @@ static void check(Subject &s, cudaTextureDesc texture, Call call = PLAIN, const 
         double wanted = s.model.sample(at, slice, call == PLAIN ? 0 : q.level, channel);
         double got = (&results[i % QUERIES].x)[channel];
         if (!(std::fabs(got - wanted) <= tolerance)) {
-            std::printf("geometry %d, call %d, kind %d of %d bits, mode %d, normalised %d, filters %d %d: channel %d at "
+            std::printf("geometry %d, call %d, kind %d of %d bits, mode %d, normalised %d, filters %d %d: "
+                        "channel %d at "
                         "(%g, %g, %g) level %g is %.8f, wanted %.8f\n",
-                        s.geometry, call, s.format.kind, s.format.bits, texture.addressMode[0], texture.normalizedCoords,
-                        texture.filterMode, texture.mipmapFilterMode, channel, q.x, q.y, q.z, q.level, got, wanted);
+                        s.geometry, call, s.format.kind, s.format.bits, texture.addressMode[0],
+                        texture.normalizedCoords, texture.filterMode, texture.mipmapFilterMode, channel, q.x,
+                        q.y, q.z, q.level, got, wanted);
             failures++;
             return;
         }
@@ -212,7 +221,8 @@ static void check_modes(Subject s)
     for (int choice = 0; choice < 16; choice++) {
         cudaTextureDesc texture = {};
         for (int axis = 0; axis < 3; axis++)
-            texture.addressMode[axis] = s.is_cube() ? cudaAddressModeClamp : cudaTextureAddressMode((choice + axis) % 4);
+            texture.addressMode[axis] =
+                s.is_cube() ? cudaAddressModeClamp : cudaTextureAddressMode((choice + axis) % 4);
         texture.filterMode = cudaTextureFilterMode(choice / 4 % 2);
         texture.normalizedCoords = choice / 8 || s.is_cube();
         for (int channel = 0; channel < 4; channel++)
@@ -221,7 +231,8 @@ static void check_modes(Subject s)
     }
 }
 
-static const Format FLOAT4 = {cudaChannelFormatKindFloat, 32, 4}, FLOAT1 = {cudaChannelFormatKindFloat, 32, 1};
+static const Format FLOAT4 = {cudaChannelFormatKindFloat, 32, 4},
+                    FLOAT1 = {cudaChannelFormatKindFloat, 32, 1};
 
 static cudaTextureDesc mipmapping(int filter, int level_filter)
 {
