@@ -6,17 +6,22 @@ import functools
 import harness
 
 MICROBENCHMARKS = harness.ROOT / "bench" / "micro"
+MODEL = harness.ROOT / "tests" / "cuda" / "model"
 
 
 @functools.cache
 def _program(name):
     if (MICROBENCHMARKS / f"{name}.cu").exists():
         return harness.compile_cuda(MICROBENCHMARKS / f"{name}.cu"), True
-    return harness.compile_cuda(harness.ROOT / "tests" / "cuda" / "model" / "probes.cu"), False
+    if name == "units":
+        return harness.compile_cuda(
+            MODEL / "units.cu", "-arch=sm_80", "-include", MODEL.parent / "check.h"
+        ), True
+    return harness.compile_cuda(MODEL / "probes.cu"), False
 
 
 def simulate(command, settings=None, *, status=0, **options):
-    """Runs "MICROBENCHMARK ARGUMENTS", or "KERNEL BLOCKS THREADS A B C ..." as probes.cu describes."""
+    """Runs "MICROBENCHMARK ARGUMENTS", "units ...", or "KERNEL BLOCKS THREADS A B C ..." as probes.cu describes."""
     words = command.split()
     program, is_microbenchmark = _program(words[0])
     result = harness.run(program, *words[is_microbenchmark:], settings=settings, **options)

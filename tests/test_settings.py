@@ -100,6 +100,11 @@ CASES = {
     "core.matrix_unit": Case("true", "false", PRODUCTS, lambda run: run.status, status=None),
     "latency.tensor": Case(20, 80, "matrix f16 1 32 16 0"),
     "interval.tensor": Case(2, 8, PRODUCTS),
+    "core.service_latency": Case(1000, 3000, "units system"),
+    "texture.size": Case("128KiB", "8KiB", "units", counter("texture.misses")),
+    "texture.ways": Case(64, 1, "units sparse", counter("texture.misses"), {"texture.size": "8KiB"}),
+    "texture.rate": Case(4, 1, "units"),
+    "texture.latency": Case(50, 500, "units sparse"),
     "latency.branch": Case(10, 30, "operands 1 32 8"),
     "interval.branch": Case(1, 30, "barriers 1 1024 10"),
     "latency.memory": Case(1, 30, "gather 1 32 1 0 20"),
@@ -217,6 +222,7 @@ def test_every_counter_counts_something():
         simulate(everything, BASE | starved),
         simulate("update 1 32 2", BASE | {"l1.write_policy": "back"}),
         simulate("arithmetic 64", BASE),
+        simulate("units system", BASE),
         _run(PRODUCTS, tuple(BASE.items()), 0),
     ]
     assert [name for name in runs[0].counters if not any(run.counters[name] for run in runs)] == []

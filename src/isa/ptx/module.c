@@ -124,13 +124,16 @@ static void add_function_variables(PtxModule *module)
     }
 }
 
+/* An older text could not say, and its addresses are as wide as the host's. */
+enum { FIRST_VERSION_WITH_ADDRESS_SIZE = 23 };
+
 static bool load(PtxModule *module, const PtxText *texts, size_t count, Error *error)
 {
     for (const PtxText *text = texts; text < texts + count; text++) {
         PtxUnit *unit = ptx_parse(text, (unsigned)module->config->core_warp_size, &module->arena, error);
         if (!unit)
             return false;
-        if (unit->address_bits != 64)
+        if (unit->address_bits != 64 && unit->version >= FIRST_VERSION_WITH_ADDRESS_SIZE)
             return fail(error, ERROR_UNSUPPORTED, "%s: only .address_size 64 is supported", unit->name);
         for (uint32_t index = 0; index < unit->function_count; index++) {
             unit->functions[index]->number = (uint32_t)module->functions.count;
