@@ -97,7 +97,6 @@ void device_copy_tiled(Device *device, Queue *queue, Strided to, Strided from, E
         device_copy(device, queue, to, from, extent, wait);
         return;
     }
-    run_until_room(device);
     const Region *to_region = device_region(device, to.base), *from_region = device_region(device, from.base);
     TiledCopy *copy = command_create(&tiled_copy_type, sizeof *copy);
     copy->to = to;
@@ -117,4 +116,6 @@ void device_copy_tiled(Device *device, Queue *queue, Strided to, Strided from, E
     command_enqueue(device, queue, &copy->command);
     if (wait)
         device_wait(device, &copy->command);
+    else
+        run_until_room(device);
 }

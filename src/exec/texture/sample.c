@@ -1,14 +1,9 @@
 #include "exec/texture/sample.h"
 
 #include "exec/texture/cube.h"
+#include "exec/texture/footprint.h"
 
 #include <math.h>
-
-enum { WEIGHT_BITS = 8, WEIGHT_ONE = 1 << WEIGHT_BITS };
-enum { CANONICAL_NAN = 0x7fffffff };
-
-/* The offset of a texel that is not in the image. Any sum with it is negative. */
-#define BORDER (INT64_MIN / 4)
 
 /* A NaN counts as 0. */
 ALWAYS_INLINE double clamp(double value, double least, double most)
@@ -73,21 +68,6 @@ bool texture_open(Texture *texture, const Image *image, const Sampler *sampler, 
 
 /* Reading texels. */
 
-/* The channels that a format lacks are 0, and 1 for alpha. */
-ALWAYS_INLINE Colour blank(const Texture *texture)
-{
-    return (Colour){.bits = {0, 0, 0, format_is_integer(texture->format) ? 1 : f32_bits(1)}};
-}
-
-/* The part of a texel's offset that is due to one axis. */
-ALWAYS_INLINE int64_t axis_offset(const Texture *texture, const ImageLevel *level, unsigned axis,
-                                  uint64_t index)
-{
-    return (int64_t)(axis == 0   ? tiled_column(index * texel_bytes(texture->format), level->tile_shift)
-                     : axis == 1 ? tiled_row(index, level->row_pitch, level->tile_shift)
-                                 : index * level->slice_pitch);
-}
-
 ALWAYS_INLINE void read_texel(const Texture *texture, const Lookup *lookup, Address slice, int64_t offset,
                               Colour *colour)
 {
@@ -115,29 +95,6 @@ ALWAYS_INLINE Address slice_base(const Texture *texture, const ImageLevel *level
 }
 
 /* Addressing. */
-
-static int64_t modulo(int64_t value, int64_t period)
-{
-    return value % period + (value % period < 0 ? period : 0);
-}
-
-ALWAYS_INLINE int64_t address_texel(const Texture *texture, const ImageLevel *level, unsigned axis,
-                                    int64_t index)
-{
-    int64_t size = level->size[axis];
-    if (UNLIKELY(index < 0 || index >= size)) {
-        switch (texture->sampler.address_mode[axis]) {
-        case ADDRESS_WRAP: index = modulo(index, size); break;
-        case ADDRESS_MIRROR:
-            index = modulo(index, 2 * size);
-            index = index < size ? index : 2 * size - 1 - index;
-            break;
-        case ADDRESS_CLAMP: index = index < 0 ? 0 : size - 1; break;
-        default: return BORDER;
-        }
-    }
-    return axis_offset(texture, level, axis, (uint64_t)index);
-}
 
 /* A coordinate in texels, as a fixed-point number. For a linear filter it counts from the first texel's
  * centre. */
@@ -200,11 +157,6 @@ ALWAYS_INLINE void read_footprint(const Texture *texture, const ImageLevel *leve
         read_texel(texture, lookup, slice,
                    offsets[0][corner & 1] + offsets[1][corner >> 1 & 1] + offsets[2][corner >> 2],
                    &footprint[corner]);
-}
-
-ALWAYS_INLINE uint32_t result_bits(double value)
-{
-    return isnan(value) ? CANONICAL_NAN : f32_bits((float)value);
 }
 
 ALWAYS_INLINE Colour filter(const Texture *texture, const ImageLevel *level, const Lookup *lookup,
@@ -311,12 +263,6 @@ static unsigned settle_level(const Texture *texture, double level)
                                                      : round_down(level + 0.5) * WEIGHT_ONE);
 }
 
-static void count_steps(const Texture *texture, const Lookup *lookup, unsigned filters)
-{
-    unsigned steps = texture->sampler.linear && axes_of(lookup) == 3 ? 2 * filters : filters;
-    texture->texels->steps = (unsigned)max_u64(texture->texels->steps, steps);
-}
-
 static Colour sample_levels(const Texture *texture, const Lookup *lookup, const double *at, unsigned face)
 {
     Probes probes = lookup->level_choice == LEVEL_GIVEN ? (Probes){.level = lookup->level, .count = 1}
@@ -324,7 +270,7 @@ static Colour sample_levels(const Texture *texture, const Lookup *lookup, const 
     unsigned place = settle_level(texture, probes.level), level = place / WEIGHT_ONE,
              fraction = place % WEIGHT_ONE;
     unsigned levels = fraction ? 2 : 1;
-    count_steps(texture, lookup, levels * probes.count);
+    count_steps(texture, axes_of(lookup), levels * probes.count);
     if (levels * probes.count == 1)
         return sample_level(texture, level, lookup, at, face);
     double sum[4] = {0};
@@ -360,7 +306,7 @@ Colour texture_sample(const Texture *texture, const Lookup *lookup)
     unsigned face = place_of(lookup, at);
     if (lookup->level_choice != LEVEL_BASE)
         return sample_levels(texture, lookup, at, face);
-    count_steps(texture, lookup, 1);
+    count_steps(texture, axes_of(lookup), 1);
     return sample_level(texture, 0, lookup, at, face);
 }
 

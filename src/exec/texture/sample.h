@@ -43,3 +43,17 @@ Colour texture_gather(const Texture *texture, const Lookup *lookup, unsigned cha
 
 /* The texel at whole coordinates, unfiltered. Outside the image it is zeros. */
 Colour texture_fetch(const Texture *texture, const Lookup *lookup);
+
+/* The commonest lookups, for many lanes at once: the first level, with no cube, offsets or comparison. */
+typedef struct {
+    unsigned dimensions, lanes;
+    LaneMask mask;
+    bool whole_coordinates;
+    const void *at[3];      /* rows of floats, or of integers */
+    const uint32_t *layers; /* may be NULL */
+    uint32_t *results[4];
+} RowLookup;
+
+/* Gives the bits that texture_sample or texture_fetch would. Fails, and does nothing, if it meets a rare
+ * case. */
+bool texture_sample_rows(const Texture *texture, const RowLookup *lookup);

@@ -39,7 +39,7 @@ __global__ void sample(cudaTextureObject_t t, Geometry geometry, Call call, cons
     out[threadIdx.x] = look_up(t, geometry, call, queries[threadIdx.x]);
 }
 
-enum { QUERIES = 96, LAYERS = 3 };
+enum { QUERIES = 90, LAYERS = 3 };
 static Query *queries;
 static float4 *results;
 static bool exact;
@@ -228,6 +228,8 @@ static void check_modes(Subject s)
         for (int channel = 0; channel < 4; channel++)
             texture.borderColor[channel] = s.format.is_integer() ? channel % 2 : 0.25f * (channel + 1);
         check(s, texture);
+        if (s.resource.resType == cudaResourceTypeArray)
+            check(s, texture, LEVEL); // which the simulator samples lane by lane
     }
 }
 

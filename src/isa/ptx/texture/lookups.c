@@ -79,6 +79,25 @@ static bool open_texture(Exec *x, const Insn *in, LookupForm form, unsigned lane
     return false;
 }
 
+static bool look_up_rows(const Exec *x, const Insn *in, LookupForm form, const Texture *texture,
+                         LaneMask lanes)
+{
+    if (form.cube || form.level_choice != LEVEL_BASE || form.has_offsets || form.compares || form.gathers ||
+        form.halves || form.has_residency)
+        return false;
+    const Operand *next = in->src + 1 + form.has_sampler;
+    RowLookup rows = {.dimensions = form.dimensions,
+                      .lanes = x->lanes,
+                      .mask = lanes,
+                      .whole_coordinates = form.whole_coordinates,
+                      .layers = form.layered ? words_of(x, *next++) : NULL};
+    for (unsigned axis = 0; axis < form.dimensions; axis++)
+        rows.at[axis] = words_of(x, *next++);
+    for (unsigned channel = 0; channel < 4; channel++)
+        rows.results[channel] = words_of(x, in->dst[channel]);
+    return texture_sample_rows(texture, &rows);
+}
+
 static void exec_lookup(Exec *x, const Insn *in)
 {
     LookupForm form = {in->variant};
@@ -95,6 +114,8 @@ static void exec_lookup(Exec *x, const Insn *in)
         Texture texture;
         if (!open_texture(x, in, form, lowest_bit(lanes), &texture))
             return;
+        if (look_up_rows(x, in, form, &texture, lanes))
+            continue;
         FOR_EACH_LANE(lane, lanes) {
             read_lookup(x, in->src + 1 + form.has_sampler, form, lane, &lookup);
             write_result(x, in, form, lane,

@@ -56,6 +56,11 @@ LaneMask lanes_sharing_handle(const Exec *x, Operand handles, LaneMask lanes)
 {
     const Address *handle = handles_of(x, handles);
     Address first = handle[lowest_bit(lanes)];
+    Address differences = 0;
+    for (unsigned lane = 0; lane < x->lanes; lane++)
+        differences |= handle[lane] ^ first;
+    if (!differences)
+        return lanes;
     LaneMask same = 0;
     FOR_EACH_LANE(lane, lanes)
         same |= (LaneMask)(handle[lane] == first) << lane;
