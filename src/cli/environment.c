@@ -11,6 +11,8 @@
 #include "report/text.h"
 
 #define CUDA_LIBRARY "libheddle_cudart.so"
+#define DRIVER_LIBRARY "libcuda.so.1"
+#define COMPILERS_LIBRARY "libheddle_compilers.so"
 
 static void prepend(const char *variable, const char *folder, const char *name)
 {
@@ -39,6 +41,8 @@ static bool add_libraries(const char *folder, Error *error)
     bool has_space = strchr(folder, ' ');
     if (has_space)
         prepend("LD_LIBRARY_PATH", folder, "");
+    prepend("LD_PRELOAD", has_space ? "" : folder, COMPILERS_LIBRARY);
+    prepend("LD_PRELOAD", has_space ? "" : folder, has_space ? DRIVER_LIBRARY : "cuda/" DRIVER_LIBRARY);
     prepend("LD_PRELOAD", has_space ? "" : folder, CUDA_LIBRARY);
     prepend("LD_LIBRARY_PATH", folder, "cuda");
 #ifdef SANITIZER_LIBRARY

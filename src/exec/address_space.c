@@ -23,10 +23,10 @@ typedef LIST(Region) Regions; /* sorted by base */
 
 struct AddressSpace {
     Regions slots; /* a reach of 0 marks one that kernels may not touch */
-    Regions registered;
+    Regions registered; /* and mapped */
     LIST(size_t) free_slots[CLASS_COUNT];
     Address top, mapped_end, code_top;
-    uint64_t device_bytes_left, host_bytes_left;
+    uint64_t device_bytes_left, host_bytes_left, serials;
 };
 
 AddressSpace *address_space_create(uint64_t device_bytes)
@@ -103,7 +103,7 @@ static bool map_up_to(AddressSpace *space, Address end)
     if (end <= space->mapped_end)
         return true;
     uint64_t bytes = round_up(end - space->mapped_end, MAPPING_STEP);
-    if (end > MODEL_LOCAL_BASE ||
+    if (end > MAPPING_WINDOW_BASE ||
         mmap(host_pointer(space->mapped_end), bytes, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
         return false;
@@ -161,11 +161,21 @@ Address address_space_allocate(AddressSpace *space, uint64_t size, RegionKind ki
         return 0;
     slot->reach = reach_of(size);
     slot->flags = flags;
+    slot->serial = ++space->serials;
     /* The first copy into it is then many times faster. Advice splits the host's mapping, and a process may
      * have only so many, so small allocations go without. */
     if (size >= 2 * HUGE_PAGE_BYTES)
         madvise(host_pointer(slot->base), size - size % HUGE_PAGE_BYTES, MADV_HUGEPAGE);
     return slot->base;
+}
+
+static void insert(AddressSpace *space, Region region)
+{
+    Regions *regions = &space->registered;
+    size_t at = count_up_to(regions, region.base);
+    LIST_RESERVE(*regions, regions->count + 1);
+    memmove(&regions->items[at + 1], &regions->items[at], (regions->count++ - at) * sizeof(Region));
+    regions->items[at] = region;
 }
 
 bool address_space_register(AddressSpace *space, Address base, uint64_t size, unsigned flags)
@@ -180,18 +190,23 @@ bool address_space_register(AddressSpace *space, Address base, uint64_t size, un
     const Region *slot = take_slot(space, size, REGION_REGISTERED);
     if (!slot)
         return false;
-    LIST_RESERVE(*regions, regions->count + 1);
-    memmove(&regions->items[at + 1], &regions->items[at], (regions->count++ - at) * sizeof(Region));
-    regions->items[at] = (Region){base, size, size, slot->base, REGION_REGISTERED, flags};
+    insert(space, (Region){base, size, size, slot->base, REGION_REGISTERED, flags, ++space->serials});
     return true;
+}
+
+void address_space_expose(AddressSpace *space, Address base, uint64_t size)
+{
+    assert(base >= MAPPING_WINDOW_BASE && base + size <= MAPPING_WINDOW_END);
+    insert(space, (Region){base, size, size, base, REGION_MAPPED, 0, ++space->serials});
 }
 
 void address_space_release(AddressSpace *space, Address base)
 {
     const Region *region = address_space_find(space, base);
     assert(region && region->base == base);
-    free_slot(space, region->model_base);
-    if (region->kind == REGION_REGISTERED) {
+    if (region->kind != REGION_MAPPED)
+        free_slot(space, region->model_base);
+    if (region->kind == REGION_REGISTERED || region->kind == REGION_MAPPED) {
         Regions *regions = &space->registered;
         size_t at = (size_t)(region - regions->items);
         memmove(&regions->items[at], &regions->items[at + 1], (--regions->count - at) * sizeof(Region));

@@ -10,6 +10,7 @@ typedef enum {
     REGION_MANAGED,
     REGION_PINNED,     /* host memory that the runtime allocated */
     REGION_REGISTERED, /* the program's own memory, at an address that differs between runs */
+    REGION_MAPPED, /* device memory that an API has placed in the mapping window */
 } RegionKind;
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     Address model_base; /* what indexes the caches; equal to `base` unless registered */
     RegionKind kind;
     unsigned flags; /* the API's own */
+    uint64_t serial; /* tells it from earlier regions at the same address */
 } Region;
 
 typedef struct AddressSpace AddressSpace;
@@ -26,6 +28,10 @@ typedef struct AddressSpace AddressSpace;
 /* Modelled addresses that hold no data, apart from each other and from every region. */
 #define MODEL_CODE_BASE ((Address)0x100000000000)
 #define MODEL_LOCAL_BASE ((Address)0x400000000000)
+
+/* Addresses left to an API that maps memory itself. */
+#define MAPPING_WINDOW_BASE ((Address)0x300000000000)
+#define MAPPING_WINDOW_END MODEL_LOCAL_BASE
 
 AddressSpace *address_space_create(uint64_t device_bytes);
 void address_space_destroy(AddressSpace *space);
@@ -36,7 +42,10 @@ Address address_space_allocate(AddressSpace *space, uint64_t size, RegionKind ki
 /* Fails if the range overlaps a region. */
 bool address_space_register(AddressSpace *space, Address base, uint64_t size, unsigned flags);
 
-/* Frees or unregisters the region that starts at `base`. */
+/* Lets kernels touch a range of the mapping window that overlaps no region. The caller provides the memory. */
+void address_space_expose(AddressSpace *space, Address base, uint64_t size);
+
+/* Frees, unregisters or hides the region that starts at `base`. */
 void address_space_release(AddressSpace *space, Address base);
 
 /* The region whose reach holds `address`, or NULL. Valid until the next change; threads may look up at once.

@@ -9,7 +9,8 @@ if(NOT CUDA_INCLUDE_DIR)
   return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+# The driver API shares the runtime's state, so it is in the same library.
+file(GLOB sources CONFIGURE_DEPENDS *.c ../cuda/*.c)
 set(versions ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 add_library(heddle_cudart SHARED ${sources}
             ${PROJECT_SOURCE_DIR}/src/base/error.c ${PROJECT_SOURCE_DIR}/src/base/util.c)
@@ -26,3 +27,18 @@ file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cuda)
 foreach(major 12 13)
   file(CREATE_LINK ../libheddle_cudart.so ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cuda/libcudart.so.${major} SYMBOLIC)
 endforeach()
+
+# What programs link or open. It has the driver's soname and no symbol versions, so once it is preloaded it
+# satisfies every request for libcuda.so.1.
+add_library(cuda SHARED ../cuda/stand_in/libcuda.c)
+set_target_properties(cuda PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cuda)
+target_link_libraries(cuda PRIVATE heddle_cudart)
+
+# Makes the cubins of NVIDIA's run-time compilers carry their PTX.
+file(GLOB compiler_sources CONFIGURE_DEPENDS ../cuda/compilers/*.c)
+add_library(heddle_compilers SHARED ${compiler_sources} cubin.c device_code.c fatbin.c
+            ${PROJECT_SOURCE_DIR}/src/base/error.c ${PROJECT_SOURCE_DIR}/src/base/util.c)
+set_target_properties(heddle_compilers PROPERTIES C_VISIBILITY_PRESET hidden)
+target_link_libraries(heddle_compilers PRIVATE heddle_shared elf zstd lz4 pthread ${CMAKE_DL_LIBS})
+# A sanitizer calls dlsym while it starts.
+set_source_files_properties(../cuda/compilers/interpose.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

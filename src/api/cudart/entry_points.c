@@ -2,6 +2,7 @@
  * runtime and each form of the name. */
 #include <string.h>
 
+#include "api/cuda/runtime_hooks.h"
 #include "api/cudart/runtime.h"
 
 /* Each of these applies M(name, version, per_thread_stream, ...) to what a column stands for. */
@@ -44,6 +45,8 @@
     cudaError_t v##version##_##name(__VA_ARGS__)                                       \
     {                                                                                  \
         cudaError_t refusal = call_begin((Caller){version, per_thread_stream}, needs); \
+        if (!refusal) \
+ driver_note_runtime_call(needs == NEEDS_CONTEXT, strcmp(#name, "cudaSetDevice") == 0); \
         return call_end(refusal ? refusal : (work), needs);                            \
     }                                                                                  \
     EXPORT(v##version##_##name, name, version)

@@ -3,6 +3,21 @@
 
 #include "base/error.h"
 
+#define CONTAINER_MAGIC 0xba55ed50u
+#define MAX_IMAGE_BYTES (1 * GIB)
+
+/* Most calls pass an image without its size, so only its own headers say where it ends. */
+#define UNKNOWN_SIZE ((size_t)INT64_MAX)
+
+/* What nvcc's generated code registers. */
+typedef struct {
+    uint32_t magic, version;
+    const void *container;
+    const void *const *objects; /* after linking with -rdc, the containers that hold the PTX; ends in NULL */
+} Wrapper;
+
+enum { WRAPPER_MAGIC = 0x466243b1, WRAPPER_LINKED = 2 };
+
 typedef enum { IMAGE_PTX = 1, IMAGE_CUBIN = 2 } ImageKind;
 
 typedef struct {
@@ -12,7 +27,7 @@ typedef struct {
 } Image;
 
 /* Takes the image for the highest architecture up to `architecture`, or failing that for the lowest. */
-bool fatbin_extract(const void *container, ImageKind kind, unsigned architecture, Image *image, Error *error);
+bool fatbin_extract(const void *container, size_t size, ImageKind kind, unsigned architecture, Image *image, Error *error);
 
-/* A thread's registers in a kernel of the cubin, or 0 if it does not say. */
-uint32_t cubin_registers(const Image *cubin, const char *symbol);
+/* Whether that part of an image of `size` bytes can be read. */
+bool image_holds(const void *image, size_t size, uint64_t offset, uint64_t bytes);

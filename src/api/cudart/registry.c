@@ -6,28 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/cudart/fatbin.h"
-
-enum { WRAPPER_MAGIC = 0x466243b1, WRAPPER_LINKED = 2 };
-
-/* Given a choice, PTX for a later architecture is passed over, since it may use instructions that Heddle
- * lacks. */
-enum { LATEST_PTX_TARGET = 89 };
-
-typedef struct {
-    uint32_t magic, version;
-    const void *container;
-    const void *const *objects; /* after linking with -rdc, the containers that hold the PTX; ends in NULL */
-} Wrapper;
+#include "api/cuda/runtime_hooks.h"
 
 struct Binary {
-    const Wrapper *wrapper;
-    char *file; /* the executable or library that holds it, for messages */
+    const Wrapper *wrapper; /* NULL for one that the program loaded by a call */
+    const void *owner;
+    char *file; /* for messages */
     LIST(Function *) functions;
     LIST(Variable *) variables;
+    DeviceCode code;
+    uint32_t max_registers;
     Module *module;
     cudaError_t load_error;
-    Image cubin;
     Binary *next;
 };
 
@@ -129,64 +119,34 @@ void api_unregister_binary(Binary *binary)
     runtime_unlock();
     free(binary->functions.items);
     free(binary->variables.items);
-    free(binary->cubin.bytes);
+    device_code_free(&binary->code);
     free(binary->file);
     free(binary);
 }
 
-typedef LIST(PtxText) PtxTexts;
-
-static bool add_ptx(const Binary *binary, const void *container, PtxTexts *texts, Error *error)
+static cudaError_t extract(Binary *binary, Error *error)
 {
-    unsigned target = min_u64(device_config(the_device)->gpu_compute_capability, LATEST_PTX_TARGET);
-    Image ptx;
-    if (!fatbin_extract(container, IMAGE_PTX, target, &ptx, error))
-        return false;
-    if (ptx.bytes) {
-        char name[256];
-        snprintf(name, sizeof name, "%s.%zu.sm_%u.ptx", binary->file, texts->count + 1, ptx.architecture);
-        LIST_PUSH(*texts, (PtxText){strdup(name), ptx.bytes, ptx.size});
-    }
-    return true;
-}
-
-static bool extract(Binary *binary, PtxTexts *texts, Error *error)
-{
-    const Wrapper *wrapper = binary->wrapper;
-    if (wrapper->magic != WRAPPER_MAGIC)
-        return fail(error, ERROR_INVALID, "what it registered is not a fat binary");
-    if (wrapper->version == WRAPPER_LINKED) {
-        for (const void *const *object = wrapper->objects; *object; object++)
-            if (!add_ptx(binary, *object, texts, error))
-                return false;
-    } else if (!add_ptx(binary, wrapper->container, texts, error)) {
-        return false;
-    }
-    unsigned architecture = device_config(the_device)->gpu_compute_capability;
-    return binary->cubin.bytes ||
-           fatbin_extract(wrapper->container, IMAGE_CUBIN, architecture, &binary->cubin, error);
+    if (binary->wrapper->magic != WRAPPER_MAGIC)
+        fail(error, ERROR_INVALID, "what it registered is not a fat binary");
+    else if (device_code_add(&binary->code, binary->wrapper, UNKNOWN_SIZE, binary->file,
+                             device_config(the_device)->gpu_compute_capability, error))
+        return cudaSuccess;
+    return error->kind == ERROR_INVALID ? cudaErrorInvalidKernelImage : cudaErrorNoKernelImageForDevice;
 }
 
 static cudaError_t load_module(Binary *binary, Error *error)
 {
-    PtxTexts texts = {0};
-    cudaError_t result = cudaSuccess;
-    if (!extract(binary, &texts, error)) {
-        result = cudaErrorInvalidKernelImage;
-    } else if (texts.count == 0) {
-        fail(error, ERROR_UNSUPPORTED,
-             "it has only machine code, and Heddle runs PTX. Rebuild it with nvcc -arch=sm_80, or add "
-             "-gencode arch=compute_80,code=compute_80");
-        result = cudaErrorNoKernelImageForDevice;
-    } else if (!(binary->module = device_load_ptx(the_device, texts.items, texts.count, error))) {
-        result = error->kind == ERROR_NO_MEMORY ? cudaErrorMemoryAllocation : cudaErrorInvalidPtx;
-    }
-    LIST_EACH(text, texts) {
-        free((char *)text->name);
-        free((char *)text->text);
-    }
-    free(texts.items);
-    return result;
+    if (binary->code.texts.count == 0)
+        TRY(extract(binary, error));
+    binary->module = device_load_ptx(the_device, binary->code.texts.items, binary->code.texts.count, error);
+    if (binary->module)
+        return cudaSuccess;
+    return error->kind == ERROR_NO_MEMORY ? cudaErrorMemoryAllocation : cudaErrorInvalidPtx;
+}
+
+void report_unloadable(const char *name, const Error *error)
+{
+    device_report(the_device, STOP_UNSUPPORTED, "cannot load the device code of %s: %s", name, error->message);
 }
 
 static cudaError_t load(Binary *binary)
@@ -198,8 +158,7 @@ static cudaError_t load(Binary *binary)
     if (result == cudaErrorMemoryAllocation)
         return result; /* the program may free some and try again */
     if (result != cudaSuccess) {
-        device_report(the_device, STOP_UNSUPPORTED, "cannot load the device code of %s: %s", binary->file,
-                      error.message);
+        report_unloadable(binary->file, &error);
         return binary->load_error = result;
     }
     LIST_EACH(item, binary->variables) {
@@ -233,6 +192,7 @@ void registry_reset(void)
             if (was_loaded && (*variable)->managed)
                 load(binary);
     }
+    driver_note_reset();
 }
 
 static cudaError_t decode(Function *function)
@@ -248,10 +208,12 @@ static cudaError_t decode(Function *function)
                : error.kind == ERROR_NOT_FOUND ? cudaErrorNoKernelImageForDevice
                                                : cudaErrorNotSupported;
     }
-    uint32_t registers = cubin_registers(&binary->cubin, function->symbol);
+    uint32_t registers = cubin_registers(&binary->code.cubin, function->symbol);
     uint64_t shared_bytes = min_u64(DEFAULT_SHARED_BYTES, max_block_shared_bytes());
     function->kernel = kernel;
     function->registers = registers ? registers : kernel->registers;
+    if (!registers && binary->max_registers)
+        function->registers = min_u64(function->registers, binary->max_registers);
     function->max_dynamic_shared_bytes = (int)(shared_bytes - min_u64(kernel->shared_bytes, shared_bytes));
     function->carveout_percent = cudaSharedmemCarveoutDefault;
     function->cache_config = cudaFuncCachePreferNone;
@@ -306,4 +268,82 @@ uint64_t registry_constant_bytes(const Binary *binary)
         if (binary->variables.items[i]->constant)
             bytes += binary->variables.items[i]->size;
     return bytes;
+}
+
+cudaError_t registry_load(DeviceCode *code, const char *name, const void *owner, uint32_t max_registers,
+                          Binary **loaded, Error *error)
+{
+    Binary *binary = allocate(1, sizeof *binary);
+    *binary = (Binary){
+        .owner = owner, .file = strdup(name), .code = *code, .max_registers = max_registers, .next = binaries};
+    *code = (DeviceCode){0};
+    binaries = binary;
+    cudaError_t result = load_module(binary, error);
+    if (result == cudaSuccess)
+        *loaded = binary;
+    else
+        api_unregister_binary(binary);
+    return result;
+}
+
+static cudaError_t check_binary(const Binary *wanted)
+{
+    for (const Binary *binary = binaries; binary; binary = binary->next)
+        if (binary == wanted)
+            return cudaSuccess;
+    return cudaErrorInvalidResourceHandle;
+}
+
+cudaError_t registry_unload(Binary *binary)
+{
+    TRY(check_binary(binary));
+    if (binary->wrapper)
+        return cudaErrorNotPermitted;
+    api_unregister_binary(binary);
+    return cudaSuccess;
+}
+
+void registry_unload_owned(const void *owner)
+{
+    /* Unloading waits, and other threads may change the list meanwhile. */
+    for (Binary *binary = binaries; binary;) {
+        if (binary->owner == owner) {
+            api_unregister_binary(binary);
+            binary = binaries;
+        } else {
+            binary = binary->next;
+        }
+    }
+}
+
+cudaError_t registry_module(Binary *binary, Module **module)
+{
+    TRY(check_binary(binary));
+    TRY(load(binary));
+    *module = binary->module;
+    return cudaSuccess;
+}
+
+const DeviceCode *registry_code(const Binary *binary) { return &binary->code; }
+
+cudaError_t registry_named_function(Binary *binary, const char *symbol, const void **key)
+{
+    Module *module;
+    TRY(registry_module(binary, &module));
+    LIST_EACH(function, binary->functions) {
+        if (strcmp((*function)->symbol, symbol) == 0) {
+            *key = (*function)->key;
+            return cudaSuccess;
+        }
+    }
+    Error error;
+    if (!device_kernel(the_device, module, symbol, &error) && error.kind == ERROR_NOT_FOUND)
+        return cudaErrorSymbolNotFound;
+    Function *function = allocate(1, sizeof *function + strlen(symbol) + 1);
+    char *kept_symbol = memcpy(function + 1, symbol, strlen(symbol) + 1);
+    *function = (Function){.key = function, .binary = binary, .symbol = kept_symbol};
+    LIST_PUSH(binary->functions, function);
+    tsearch(function, &functions, compare_keys);
+    *key = function;
+    return cudaSuccess;
 }

@@ -1,13 +1,14 @@
-/* The kernels and variables that the program's constructors register. A binary's PTX is loaded at its first
- * use, and each kernel is decoded at its own. */
+/* The kernels and variables that the program's constructors register, and the modules and libraries that it
+ * loads by calls. A registered binary's PTX is loaded at its first use, and each kernel is decoded at its own. */
 #pragma once
 
+#include "api/cudart/device_code.h"
 #include "api/cudart/runtime.h"
 
 typedef struct Binary Binary;
 
 typedef struct {
-    const void *key; /* the host's stub, by which the program names the kernel */
+    const void *key; /* by which the program names the kernel: the host's stub, or else this structure */
     Binary *binary;
     const char *symbol;
 
@@ -33,6 +34,20 @@ cudaError_t registry_variable(const void *shadow, const Variable **variable);
 
 bool registry_is_managed(Address address);
 uint64_t registry_constant_bytes(const Binary *binary);
+
+/* Binaries that the program loads by calls. Loading empties `code`. `max_registers` caps the estimate of a
+ * thread's registers unless it is 0. */
+cudaError_t registry_load(DeviceCode *code, const char *name, const void *owner, uint32_t max_registers,
+                          Binary **loaded, Error *error);
+void registry_unload_owned(const void *owner);
+void report_unloadable(const char *name, const Error *error);
+
+/* These check `binary`, which is the program's handle. */
+cudaError_t registry_unload(Binary *binary);
+cudaError_t registry_module(Binary *binary, Module **module);
+cudaError_t registry_named_function(Binary *binary, const char *symbol, const void **key);
+
+const DeviceCode *registry_code(const Binary *binary);
 
 /* Call after the device has destroyed its modules. */
 void registry_reset(void);

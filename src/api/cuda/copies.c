@@ -1,0 +1,61 @@
+/* Copies and fills that the runtime has in another shape. */
+#include "api/cuda/driver.h"
+
+static void *pointer_of(CUmemorytype type, const void *host, CUdeviceptr device)
+{
+    return type == CU_MEMORYTYPE_HOST ? (void *)host : type == CU_MEMORYTYPE_ARRAY ? NULL : host_pointer(device);
+}
+
+static CopyKind kind_of(CUmemorytype to, CUmemorytype from)
+{
+    if (to == CU_MEMORYTYPE_UNIFIED || from == CU_MEMORYTYPE_UNIFIED)
+        return cudaMemcpyDefault;
+    if (from == CU_MEMORYTYPE_HOST)
+        return to == CU_MEMORYTYPE_HOST ? cudaMemcpyHostToHost : cudaMemcpyHostToDevice;
+    return to == CU_MEMORYTYPE_HOST ? cudaMemcpyDeviceToHost : cudaMemcpyDeviceToDevice;
+}
+
+static bool is_memory_type(CUmemorytype type) { return type >= CU_MEMORYTYPE_HOST && type <= CU_MEMORYTYPE_UNIFIED; }
+
+static cudaError_t translate_copy(const CUDA_MEMCPY3D *c, struct cudaMemcpy3DParms *p)
+{
+    if (!c || !is_memory_type(c->srcMemoryType) || !is_memory_type(c->dstMemoryType) || c->srcLOD || c->dstLOD)
+        return cudaErrorInvalidValue;
+    *p = (struct cudaMemcpy3DParms){
+        .srcPos = {c->srcXInBytes, c->srcY, c->srcZ},
+        .srcPtr = {pointer_of(c->srcMemoryType, c->srcHost, c->srcDevice), c->srcPitch, c->srcPitch, c->srcHeight},
+        .dstPos = {c->dstXInBytes, c->dstY, c->dstZ},
+        .dstPtr = {pointer_of(c->dstMemoryType, c->dstHost, c->dstDevice), c->dstPitch, c->dstPitch, c->dstHeight},
+        .extent = {c->WidthInBytes, c->Height, c->Depth},
+        .kind = kind_of(c->dstMemoryType, c->srcMemoryType),
+    };
+    return cudaSuccess;
+}
+
+cudaError_t driver_copy_3d(const CUDA_MEMCPY3D *copy, const cudaStream_t *stream)
+{
+    struct cudaMemcpy3DParms parameters;
+    TRY(translate_copy(copy, &parameters));
+    return stream ? api_copy_3d_async(&parameters, *stream) : api_copy_3d(&parameters);
+}
+
+cudaError_t driver_copy_2d(const CUDA_MEMCPY2D *c, const cudaStream_t *stream)
+{
+    if (!c)
+        return cudaErrorInvalidValue;
+#define SIDE(side)                                                                                      \
+    .side##XInBytes = c->side##XInBytes, .side##Y = c->side##Y, .side##MemoryType = c->side##MemoryType, \
+    .side##Host = c->side##Host, .side##Device = c->side##Device, .side##Array = c->side##Array,         \
+    .side##Pitch = c->side##Pitch
+    CUDA_MEMCPY3D copy = {SIDE(src), SIDE(dst), .WidthInBytes = c->WidthInBytes, .Height = c->Height, .Depth = 1};
+    return driver_copy_3d(&copy, stream);
+}
+
+cudaError_t driver_fill(void *to, size_t pitch, unsigned value, unsigned element_bytes, size_t width, size_t height,
+                        const cudaStream_t *stream)
+{
+    if (element_bytes > 1)
+        return unsupported("a fill with 16-bit or 32-bit values");
+    return stream ? api_fill_2d_async(to, pitch, (int)value, width, height, *stream)
+                  : api_fill_2d(to, pitch, (int)value, width, height);
+}

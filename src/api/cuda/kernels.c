@@ -1,0 +1,118 @@
+/* Functions and their launches. A CUfunction, a CUkernel and a cudaKernel_t are all a Function's key. */
+#include "api/cuda/driver.h"
+
+cudaError_t check_function(const void *key)
+{
+    Function *function;
+    return registry_function(key, &function);
+}
+
+cudaError_t api_function_by_symbol(const void **function, const void *key)
+{
+    TRY(check_function(key));
+    return ANSWER(function, key);
+}
+
+cudaError_t driver_function_module(Binary **binary, const void *key)
+{
+    Function *function;
+    TRY(registry_function(key, &function));
+    return ANSWER(binary, function->binary);
+}
+
+cudaError_t driver_function_attribute(int *value, int attribute, const void *key)
+{
+    struct cudaFuncAttributes all;
+    TRY(api_function_attributes(&all, key));
+    /* Those of clusters are 0. */
+    const int values[CU_FUNC_ATTRIBUTE_MAX] = {
+        [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = all.maxThreadsPerBlock,
+        [CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES] = (int)all.sharedSizeBytes,
+        [CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES] = (int)all.constSizeBytes,
+        [CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES] = (int)all.localSizeBytes,
+        [CU_FUNC_ATTRIBUTE_NUM_REGS] = all.numRegs,
+        [CU_FUNC_ATTRIBUTE_PTX_VERSION] = all.ptxVersion,
+        [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = all.binaryVersion,
+        [CU_FUNC_ATTRIBUTE_CACHE_MODE_CA] = all.cacheModeCA,
+        [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = all.maxDynamicSharedSizeBytes,
+        [CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = all.preferredShmemCarveout,
+    };
+    return (unsigned)attribute < COUNT_OF(values) ? ANSWER(value, values[attribute]) : cudaErrorInvalidValue;
+}
+
+cudaError_t api_kernel_set_attribute(const void *kernel, enum cudaFuncAttribute attribute, int value, int ordinal)
+{
+    TRY(check_device(ordinal));
+    return api_function_set_attribute(kernel, attribute, value);
+}
+
+cudaError_t unpack_arguments(const void *key, void ***arguments, void **extra)
+{
+    char *buffer = NULL;
+    const size_t *size = NULL;
+    for (; extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+        if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
+            buffer = extra[1];
+        else if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE)
+            size = extra[1];
+        else
+            return cudaErrorInvalidValue;
+    }
+    if (!buffer)
+        return cudaSuccess;
+    if (*arguments || !size)
+        return cudaErrorInvalidValue;
+    Function *function;
+    TRY(registry_function(key, &function));
+    static LIST(void *) pointers;
+    pointers.count = 0;
+    for (uint32_t i = 0; i < function->kernel->parameter_count; i++) {
+        Parameter parameter = function->kernel->parameters[i];
+        if (parameter.offset + parameter.size > *size)
+            return cudaErrorInvalidValue;
+        LIST_PUSH(pointers, buffer + parameter.offset);
+    }
+    *arguments = pointers.items;
+    return cudaSuccess;
+}
+
+cudaError_t driver_launch(const CUlaunchConfig *config, const void *key, void **arguments, void **extra)
+{
+    _Static_assert(sizeof(CUlaunchAttribute) == sizeof(cudaLaunchAttribute), "the APIs share this layout");
+    if (!config)
+        return cudaErrorInvalidValue;
+    TRY(unpack_arguments(key, &arguments, extra));
+    cudaLaunchConfig_t translated = {
+        .gridDim = {config->gridDimX, config->gridDimY, config->gridDimZ},
+        .blockDim = {config->blockDimX, config->blockDimY, config->blockDimZ},
+        .dynamicSmemBytes = config->sharedMemBytes,
+        .stream = config->hStream,
+        .attrs = (cudaLaunchAttribute *)config->attrs,
+        .numAttrs = config->numAttrs,
+    };
+    return api_launch_with_attributes(&translated, key, arguments);
+}
+
+/* The largest block of those that keep the most threads on a core. */
+cudaError_t driver_best_block(int *blocks, int *threads, const void *key, CUoccupancyB2DSize shared_bytes_of,
+                              size_t shared_bytes, int max_threads, unsigned flags)
+{
+    if (!blocks || !threads || max_threads < 0)
+        return cudaErrorInvalidValue;
+    struct cudaFuncAttributes attributes;
+    TRY(api_function_attributes(&attributes, key));
+    const Config *config = device_config(the_device);
+    int warp = (int)config->core_warp_size, size = attributes.maxThreadsPerBlock, best_count = 0;
+    if (max_threads > 0 && max_threads < size)
+        size = max_threads;
+    for (*threads = 0; size > 0; size = (size - 1) / warp * warp) {
+        int count;
+        TRY(api_occupancy_with_flags(&count, key, size, shared_bytes_of ? shared_bytes_of(size) : shared_bytes, flags));
+        if (count * size > best_count * *threads) {
+            best_count = count;
+            *threads = size;
+        }
+    }
+    *blocks = best_count * (int)config->core_count;
+    return cudaSuccess;
+}
