@@ -10,11 +10,7 @@
 #define ANSWER(where, value) ((where) ? (*(where) = (value), cudaSuccess) : cudaErrorInvalidValue)
 
 /* Does the second step if the first succeeds. */
-#define THEN(first, second)                       \
-    ({                                            \
-        cudaError_t first_result = (first);       \
-        first_result ? first_result : (second);   \
-    })
+#define THEN(first, second) ((first) ?: (second))
 
 /* entry_points.c */
 

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/units.h"
-
 /* The type of a section that holds one PTX text. Other readers of the cubin pass over it. */
 enum { SECTION_PTX = 0x50545800 };
 

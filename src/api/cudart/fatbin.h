@@ -1,6 +1,7 @@
 /* NVIDIA's fat binaries: containers of PTX and machine code (cubins) for several architectures. */
 #pragma once
 
+#include "base/config.h"
 #include "base/error.h"
 
 #define CONTAINER_MAGIC 0xba55ed50u
