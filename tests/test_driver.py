@@ -84,7 +84,7 @@ def test_machine_code_alone_is_refused():
     assert result.stderr.count("Rebuild it") == 1
 
 
-@pytest.mark.parametrize("mistake", [".invented 3;", ".entry add() { mov.u32", ".entry add() { invented; }"])
+@pytest.mark.parametrize("mistake", [".invented 3;", ".entry add() { mov.u32", ".entry add() { mov.u32 %absent, 1; }"])
 def test_bad_ptx_is_named_by_line(tmp_path, mistake):
     path = tmp_path / "bad.ptx"
     path.write_text(f".version 7.0\n.target sm_70\n.address_size 64\n{mistake}")

@@ -22,7 +22,7 @@ enum { GRANULE = 512, CLASS_BITS = 2, CLASS_COUNT = 64 << CLASS_BITS };
 typedef LIST(Region) Regions; /* sorted by base */
 
 struct AddressSpace {
-    Regions slots; /* a reach of 0 marks one that kernels may not touch */
+    Regions slots;      /* a reach of 0 marks one that kernels may not touch */
     Regions registered; /* and mapped */
     LIST(size_t) free_slots[CLASS_COUNT];
     Address top, mapped_end, code_top;

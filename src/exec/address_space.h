@@ -10,7 +10,7 @@ typedef enum {
     REGION_MANAGED,
     REGION_PINNED,     /* host memory that the runtime allocated */
     REGION_REGISTERED, /* the program's own memory, at an address that differs between runs */
-    REGION_MAPPED, /* device memory that an API has placed in the mapping window */
+    REGION_MAPPED,     /* device memory that an API has placed in the mapping window */
 } RegionKind;
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     uint64_t reach;     /* kernels may touch this much: as on a card, an allocation is padded */
     Address model_base; /* what indexes the caches; equal to `base` unless registered */
     RegionKind kind;
-    unsigned flags; /* the API's own */
+    unsigned flags;  /* the API's own */
     uint64_t serial; /* tells it from earlier regions at the same address */
 } Region;
 
@@ -42,7 +42,8 @@ Address address_space_allocate(AddressSpace *space, uint64_t size, RegionKind ki
 /* Fails if the range overlaps a region. */
 bool address_space_register(AddressSpace *space, Address base, uint64_t size, unsigned flags);
 
-/* Lets kernels touch a range of the mapping window that overlaps no region. The caller provides the memory. */
+/* Lets kernels touch a range of the mapping window that overlaps no region. The caller provides the memory.
+ */
 void address_space_expose(AddressSpace *space, Address base, uint64_t size);
 
 /* Frees, unregisters or hides the region that starts at `base`. */

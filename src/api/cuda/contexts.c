@@ -139,7 +139,8 @@ void driver_note_reset(void)
 
 static cudaError_t check_flags(unsigned flags)
 {
-    return flags & ~ALL_FLAGS || count_bits(flags & CU_CTX_SCHED_MASK) > 1 ? cudaErrorInvalidValue : cudaSuccess;
+    return flags & ~ALL_FLAGS || count_bits(flags & CU_CTX_SCHED_MASK) > 1 ? cudaErrorInvalidValue
+                                                                           : cudaSuccess;
 }
 
 cudaError_t driver_context_create(CUcontext *handle, unsigned flags, int ordinal, bool has_options)

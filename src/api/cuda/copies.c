@@ -1,9 +1,12 @@
 /* Copies and fills that the runtime has in another shape. */
 #include "api/cuda/driver.h"
+#include "api/cudart/work.h"
 
 static void *pointer_of(CUmemorytype type, const void *host, CUdeviceptr device)
 {
-    return type == CU_MEMORYTYPE_HOST ? (void *)host : type == CU_MEMORYTYPE_ARRAY ? NULL : host_pointer(device);
+    return type == CU_MEMORYTYPE_HOST    ? (void *)host
+           : type == CU_MEMORYTYPE_ARRAY ? NULL
+                                         : host_pointer(device);
 }
 
 static CopyKind kind_of(CUmemorytype to, CUmemorytype from)
@@ -15,17 +18,23 @@ static CopyKind kind_of(CUmemorytype to, CUmemorytype from)
     return to == CU_MEMORYTYPE_HOST ? cudaMemcpyDeviceToHost : cudaMemcpyDeviceToDevice;
 }
 
-static bool is_memory_type(CUmemorytype type) { return type >= CU_MEMORYTYPE_HOST && type <= CU_MEMORYTYPE_UNIFIED; }
+static bool is_memory_type(CUmemorytype type)
+{
+    return type >= CU_MEMORYTYPE_HOST && type <= CU_MEMORYTYPE_UNIFIED;
+}
 
 static cudaError_t translate_copy(const CUDA_MEMCPY3D *c, struct cudaMemcpy3DParms *p)
 {
-    if (!c || !is_memory_type(c->srcMemoryType) || !is_memory_type(c->dstMemoryType) || c->srcLOD || c->dstLOD)
+    if (!c || !is_memory_type(c->srcMemoryType) || !is_memory_type(c->dstMemoryType) || c->srcLOD ||
+        c->dstLOD)
         return cudaErrorInvalidValue;
     *p = (struct cudaMemcpy3DParms){
         .srcPos = {c->srcXInBytes, c->srcY, c->srcZ},
-        .srcPtr = {pointer_of(c->srcMemoryType, c->srcHost, c->srcDevice), c->srcPitch, c->srcPitch, c->srcHeight},
+        .srcPtr = {pointer_of(c->srcMemoryType, c->srcHost, c->srcDevice), c->srcPitch, c->srcPitch,
+                   c->srcHeight},
         .dstPos = {c->dstXInBytes, c->dstY, c->dstZ},
-        .dstPtr = {pointer_of(c->dstMemoryType, c->dstHost, c->dstDevice), c->dstPitch, c->dstPitch, c->dstHeight},
+        .dstPtr = {pointer_of(c->dstMemoryType, c->dstHost, c->dstDevice), c->dstPitch, c->dstPitch,
+                   c->dstHeight},
         .extent = {c->WidthInBytes, c->Height, c->Depth},
         .kind = kind_of(c->dstMemoryType, c->srcMemoryType),
     };
@@ -43,19 +52,23 @@ cudaError_t driver_copy_2d(const CUDA_MEMCPY2D *c, const cudaStream_t *stream)
 {
     if (!c)
         return cudaErrorInvalidValue;
-#define SIDE(side)                                                                                      \
+#define SIDE(side)                                                                                       \
     .side##XInBytes = c->side##XInBytes, .side##Y = c->side##Y, .side##MemoryType = c->side##MemoryType, \
     .side##Host = c->side##Host, .side##Device = c->side##Device, .side##Array = c->side##Array,         \
     .side##Pitch = c->side##Pitch
-    CUDA_MEMCPY3D copy = {SIDE(src), SIDE(dst), .WidthInBytes = c->WidthInBytes, .Height = c->Height, .Depth = 1};
+    CUDA_MEMCPY3D copy = {SIDE(src), SIDE(dst), .WidthInBytes = c->WidthInBytes, .Height = c->Height,
+                          .Depth = 1};
     return driver_copy_3d(&copy, stream);
 }
 
-cudaError_t driver_fill(void *to, size_t pitch, unsigned value, unsigned element_bytes, size_t width, size_t height,
-                        const cudaStream_t *stream)
+cudaError_t driver_fill(void *to, size_t pitch, unsigned value, unsigned element_bytes, size_t width,
+                        size_t height, const cudaStream_t *stream)
 {
-    if (element_bytes > 1)
-        return unsupported("a fill with 16-bit or 32-bit values");
-    return stream ? api_fill_2d_async(to, pitch, (int)value, width, height, *stream)
-                  : api_fill_2d(to, pitch, (int)value, width, height);
+    if (width == 0 || height == 0)
+        return cudaSuccess;
+    Work work;
+    TRY(describe_fill(&(struct cudaMemsetParams){to, pitch, value, element_bytes, width, height}, &work));
+    TRY(submit(stream ? *stream : NULL, &work));
+    return stream || memory_type_of((Address)to) == cudaMemoryTypeDevice ? cudaSuccess
+                                                                         : api_stream_synchronize(NULL);
 }

@@ -1,6 +1,5 @@
 /* What the device says of itself. */
 #include <stdio.h>
-#include <string.h>
 
 #include "api/cuda/driver.h"
 
@@ -27,25 +26,6 @@ cudaError_t driver_device_uuid(CUuuid *uuid, int ordinal)
     struct cudaDeviceProp properties;
     TRY(api_device_properties(&properties, ordinal));
     return ANSWER(uuid, properties.uuid);
-}
-
-/* The forms are domain:bus:device.function, domain:bus:device and bus:device.function. */
-cudaError_t driver_device_by_bus(int *ordinal, const char *bus)
-{
-    if (!ordinal || !bus)
-        return cudaErrorInvalidValue;
-    unsigned long numbers[4] = {0};
-    size_t count = strchr(bus, ':') == strrchr(bus, ':');
-    for (char *end; count < COUNT_OF(numbers); bus = end + 1) {
-        numbers[count++] = strtoul(bus, &end, 16);
-        if (end == bus || !strchr(":.", *end))
-            return cudaErrorInvalidValue;
-        if (*end == '\0')
-            break;
-    }
-    if (numbers[0] != 0 || numbers[1] != PCI_BUS || numbers[2] != 0 || numbers[3] != 0)
-        return cudaErrorInvalidDevice;
-    return api_get_device(ordinal);
 }
 
 static int attribute(enum cudaDeviceAttr which)

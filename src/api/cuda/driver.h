@@ -15,6 +15,7 @@
 /* entry_points.c */
 
 cudaError_t driver_init(unsigned flags);
+cudaError_t driver_refuse_export_table(const void *asker);
 cudaError_t driver_proc_address(const char *name, void **function, int version, uint64_t flags, int *status);
 cudaError_t driver_proc_address_11(const char *name, void **function, int version, uint64_t flags);
 
@@ -29,7 +30,6 @@ cudaError_t driver_error_string(int code, const char **description);
 cudaError_t driver_device_attribute(int *value, int attribute, int ordinal);
 cudaError_t driver_device_name(char *name, int length, int ordinal);
 cudaError_t driver_device_uuid(CUuuid *uuid, int ordinal);
-cudaError_t driver_device_by_bus(int *ordinal, const char *bus);
 cudaError_t driver_device_properties(CUdevprop *properties, int ordinal);
 
 /* contexts.c. A NULL handle stands for the current context where the API allows it. */
@@ -65,12 +65,14 @@ typedef struct {
 } JitOptions;
 
 /* One of `image` and `path` is given. A library has no owner, and a module has its context. */
-cudaError_t driver_load(Binary **binary, const void *image, const char *path, CUcontext owner, JitOptions options);
+cudaError_t driver_load(Binary **binary, const void *image, const char *path, CUcontext owner,
+                        JitOptions options);
 cudaError_t driver_module_function(const void **function, Binary *binary, const char *name);
 cudaError_t driver_module_global(void **address, size_t *size, Binary *binary, const char *name);
 
 cudaError_t driver_link_create(JitOptions options, void **handle);
-cudaError_t driver_link_add(void *handle, int type, const void *image, size_t size, const char *name, JitOptions options);
+cudaError_t driver_link_add(void *handle, int type, const void *image, size_t size, const char *name,
+                            JitOptions options);
 cudaError_t driver_link_add_file(void *handle, int type, const char *path, JitOptions options);
 cudaError_t driver_link_complete(void *handle, void **cubin, size_t *size);
 cudaError_t driver_link_destroy(void *handle);
@@ -84,14 +86,15 @@ cudaError_t driver_launch(const CUlaunchConfig *config, const void *key, void **
 cudaError_t driver_best_block(int *blocks, int *threads, const void *key, CUoccupancyB2DSize shared_bytes_of,
                               size_t shared_bytes, int max_threads, unsigned flags);
 
-/* `*arguments` is left pointing at each of the kernel's arguments, in `extra`'s buffer if that is how they came,
- * and is then valid until the next call. */
+/* `*arguments` is left pointing at each of the kernel's arguments, in `extra`'s buffer if that is how they
+ * came, and is then valid until the next call. */
 cudaError_t unpack_arguments(const void *key, void ***arguments, void **extra);
 
 /* memory.c */
 
 cudaError_t driver_allocate(void **pointer, size_t size);
-cudaError_t driver_allocate_pitch(void **pointer, size_t *pitch, size_t width, size_t height, unsigned element_bytes);
+cudaError_t driver_allocate_pitch(void **pointer, size_t *pitch, size_t width, size_t height,
+                                  unsigned element_bytes);
 cudaError_t driver_allocate_managed(void **pointer, size_t size, unsigned flags);
 cudaError_t driver_allocate_host(void **pointer, size_t size, unsigned flags);
 cudaError_t driver_address_range(Address *base, size_t *size, Address address);
@@ -102,15 +105,16 @@ cudaError_t driver_pointer_attributes(unsigned count, const int *attributes, voi
 
 cudaError_t driver_copy_2d(const CUDA_MEMCPY2D *copy, const cudaStream_t *stream);
 cudaError_t driver_copy_3d(const CUDA_MEMCPY3D *copy, const cudaStream_t *stream);
-cudaError_t driver_fill(void *to, size_t pitch, unsigned value, unsigned element_bytes, size_t width, size_t height,
-                        const cudaStream_t *stream);
+cudaError_t driver_fill(void *to, size_t pitch, unsigned value, unsigned element_bytes, size_t width,
+                        size_t height, const cudaStream_t *stream);
 
 /* virtual_memory.c */
 
 cudaError_t driver_granularity(size_t *bytes, const CUmemAllocationProp *properties, unsigned option);
 cudaError_t driver_reserve(Address *base, size_t size, size_t alignment, Address wanted, uint64_t flags);
 cudaError_t driver_unreserve(Address base, size_t size);
-cudaError_t driver_memory_create(void **handle, size_t size, const CUmemAllocationProp *properties, uint64_t flags);
+cudaError_t driver_memory_create(void **handle, size_t size, const CUmemAllocationProp *properties,
+                                 uint64_t flags);
 cudaError_t driver_memory_release(void *handle);
 cudaError_t driver_memory_retain(void **handle, Address address);
 cudaError_t driver_memory_properties(CUmemAllocationProp *properties, void *handle);

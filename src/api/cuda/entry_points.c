@@ -1,4 +1,5 @@
 /* Makes a function for each form of each row of calls.def, and finds them by name. */
+#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -65,7 +66,8 @@ typedef struct {
 } EntryPoint;
 
 static const EntryPoint entry_points[] = {
-#define AS_ENTRY_POINT(function, symbol, per_thread_stream, works, ...) {__VA_ARGS__, per_thread_stream, works, function},
+#define AS_ENTRY_POINT(function, symbol, per_thread_stream, works, ...) \
+    {__VA_ARGS__, per_thread_stream, works, function},
 #define CALL(name, suffix, since, forms, ...) \
     forms(AS_ENTRY_POINT, __cudaDriver_##name##suffix, "", true, #name, #suffix, since)
 #define MISSING(name, suffix, since, forms) \
@@ -89,14 +91,24 @@ static cudaError_t refuse(const char *name, const char *suffix)
 {
     const EntryPoint *latest = find(name, INT32_MAX, false);
     char message[256];
-    if (strcmp(name, "cuGetExportTable") == 0)
-        snprintf(message, sizeof message, "%s is not supported. It is NVIDIA's private way into the driver, used by "
-                 "libraries such as cuBLAS and by a static CUDA runtime whose symbols are stripped", name);
-    else if (latest->works)
-        snprintf(message, sizeof message, "%s%s is not supported; use %s%s", name, suffix, name, latest->suffix);
+    if (latest->works)
+        snprintf(message, sizeof message, "%s%s is not supported; use %s%s", name, suffix, name,
+                 latest->suffix);
     else
         snprintf(message, sizeof message, "%s%s is not supported", name, suffix);
     report_unsupported(message);
+    return cudaErrorNotSupported;
+}
+
+/* NVIDIA's run-time compilers ask too, but do well without. */
+cudaError_t driver_refuse_export_table(const void *asker)
+{
+    Dl_info library;
+    const char *file = dladdr(asker, &library) ? basename(library.dli_fname) : "";
+    if (!strstr(file, "libnvrtc") && !strstr(file, "libnvJitLink") && !strstr(file, "libnvvm"))
+        report_unsupported(
+            "cuGetExportTable is not supported. It is NVIDIA's private way into the driver, used by "
+            "libraries such as cuBLAS and by a static CUDA runtime whose symbols are stripped");
     return cudaErrorNotSupported;
 }
 

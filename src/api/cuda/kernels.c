@@ -40,7 +40,8 @@ cudaError_t driver_function_attribute(int *value, int attribute, const void *key
     return (unsigned)attribute < COUNT_OF(values) ? ANSWER(value, values[attribute]) : cudaErrorInvalidValue;
 }
 
-cudaError_t api_kernel_set_attribute(const void *kernel, enum cudaFuncAttribute attribute, int value, int ordinal)
+cudaError_t api_kernel_set_attribute(const void *kernel, enum cudaFuncAttribute attribute, int value,
+                                     int ordinal)
 {
     TRY(check_device(ordinal));
     return api_function_set_attribute(kernel, attribute, value);
@@ -107,7 +108,8 @@ cudaError_t driver_best_block(int *blocks, int *threads, const void *key, CUoccu
         size = max_threads;
     for (*threads = 0; size > 0; size = (size - 1) / warp * warp) {
         int count;
-        TRY(api_occupancy_with_flags(&count, key, size, shared_bytes_of ? shared_bytes_of(size) : shared_bytes, flags));
+        TRY(api_occupancy_with_flags(&count, key, size,
+                                     shared_bytes_of ? shared_bytes_of(size) : shared_bytes, flags));
         if (count * size > best_count * *threads) {
             best_count = count;
             *threads = size;

@@ -13,7 +13,8 @@ cudaError_t driver_allocate(void **pointer, size_t size)
     return size ? owned(api_malloc(pointer, size), pointer) : cudaErrorInvalidValue;
 }
 
-cudaError_t driver_allocate_pitch(void **pointer, size_t *pitch, size_t width, size_t height, unsigned element_bytes)
+cudaError_t driver_allocate_pitch(void **pointer, size_t *pitch, size_t width, size_t height,
+                                  unsigned element_bytes)
 {
     if (width == 0 || height == 0 || (element_bytes != 4 && element_bytes != 8 && element_bytes != 16))
         return cudaErrorInvalidValue;
@@ -53,7 +54,9 @@ static cudaError_t describe(void *value, int attribute, Address address)
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT: return put_64(value, found ? (uintptr_t)context_owning(found) : 0);
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
-        return put_32(value, !found ? 0 : type == cudaMemoryTypeHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
+        return put_32(value, !found                       ? 0
+                             : type == cudaMemoryTypeHost ? CU_MEMORYTYPE_HOST
+                                                          : CU_MEMORYTYPE_DEVICE);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: return put_64(value, found ? address : 0);
     case CU_POINTER_ATTRIBUTE_HOST_POINTER: return put_64(value, type == cudaMemoryTypeDevice ? 0 : address);
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
@@ -66,7 +69,8 @@ static cudaError_t describe(void *value, int attribute, Address address)
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return put_64(value, region.size);
     case CU_POINTER_ATTRIBUTE_MAPPING_SIZE: return put_64(value, region.reach);
     case CU_POINTER_ATTRIBUTE_MAPPED: return put_32(value, found != NULL);
-    case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS: return put_32(value, found ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : 0);
+    case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
+        return put_32(value, found ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : 0);
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
     case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES: return put_32(value, 0);
@@ -79,7 +83,8 @@ static cudaError_t describe(void *value, int attribute, Address address)
 cudaError_t driver_pointer_attribute(void *value, int attribute, Address address)
 {
     enum cudaMemoryType type = memory_type_of(address);
-    if (type == cudaMemoryTypeUnregistered || (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && type == cudaMemoryTypeDevice))
+    if (type == cudaMemoryTypeUnregistered ||
+        (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && type == cudaMemoryTypeDevice))
         return cudaErrorInvalidValue;
     return describe(value, attribute, address);
 }

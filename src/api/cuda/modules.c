@@ -49,7 +49,8 @@ static void write_log(JitOptions options, int buffer_name, int size_name, const 
 static cudaError_t conclude(cudaError_t result, const char *name, const Error *error, JitOptions options)
 {
     write_log(options, CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, "");
-    write_log(options, CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, result ? error->message : "");
+    write_log(options, CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+              result ? error->message : "");
     if (option(options, CU_JIT_WALL_TIME))
         *option(options, CU_JIT_WALL_TIME) = NULL; /* 0.0f: the host's work takes no simulated time */
     if (result != cudaSuccess && result != cudaErrorMemoryAllocation && result != cudaErrorFileNotFound)
@@ -57,11 +58,12 @@ static cudaError_t conclude(cudaError_t result, const char *name, const Error *e
     return result;
 }
 
-static cudaError_t add_code(DeviceCode *code, int type, const void *image, size_t size, const char *name, Error *error)
+static cudaError_t add_code(DeviceCode *code, int type, const void *image, size_t size, const char *name,
+                            Error *error)
 {
     unsigned architecture = device_config(the_device)->gpu_compute_capability;
     if ((type == CU_JIT_INPUT_OBJECT ? device_code_add_object : device_code_add)(code, image, size, name,
-                                                                                architecture, error))
+                                                                                 architecture, error))
         return cudaSuccess;
     return error->kind == ERROR_INVALID ? cudaErrorInvalidKernelImage : cudaErrorNotSupported;
 }
@@ -76,7 +78,8 @@ static cudaError_t add_file(DeviceCode *code, int type, const char *path, Error 
     return result;
 }
 
-cudaError_t driver_load(Binary **binary, const void *image, const char *path, CUcontext owner, JitOptions options)
+cudaError_t driver_load(Binary **binary, const void *image, const char *path, CUcontext owner,
+                        JitOptions options)
 {
     if (!binary || (!image && !path))
         return cudaErrorInvalidValue;
@@ -87,7 +90,8 @@ cudaError_t driver_load(Binary **binary, const void *image, const char *path, CU
     cudaError_t result = path ? add_file(&code, CU_JIT_INPUT_FATBINARY, path, &error)
                               : add_code(&code, CU_JIT_INPUT_FATBINARY, image, UNKNOWN_SIZE, name, &error);
     if (result == cudaSuccess)
-        result = registry_load(&code, name, owner, number_option(options, CU_JIT_MAX_REGISTERS), binary, &error);
+        result =
+            registry_load(&code, name, owner, number_option(options, CU_JIT_MAX_REGISTERS), binary, &error);
     device_code_free(&code);
     return conclude(result, name, &error, options);
 }
@@ -120,7 +124,8 @@ cudaError_t driver_module_global(void **address, size_t *size, Binary *binary, c
 
 typedef LIST(const void *) Keys;
 
-/* Every kernel's name follows the word .entry. The module says which such words, as in comments, are not one. */
+/* Every kernel's name follows the word .entry. The module says which such words, as in comments, are not one.
+ */
 static void push_kernels(Binary *binary, const PtxText *ptx, Keys *keys)
 {
     const char *word = ".entry", *end = ptx->text + ptx->length;
@@ -163,7 +168,8 @@ cudaError_t api_library_kernels(const void **kernels, unsigned room, void *libra
     return kernels ? list_kernels(library, kernels, room, &count) : cudaErrorInvalidValue;
 }
 
-/* One says that the image will outlive the library, and the other is for GPUs with unified function pointers. */
+/* One says that the image will outlive the library, and the other is for GPUs with unified function pointers.
+ */
 static cudaError_t check_library_options(const int *names, unsigned count)
 {
     for (unsigned i = 0; i < count; i++)
@@ -240,7 +246,8 @@ static cudaError_t check_input(int type, const void *input, JitOptions options)
     return !input || (unsigned)type > CU_JIT_INPUT_OBJECT ? cudaErrorInvalidValue : check_options(options);
 }
 
-cudaError_t driver_link_add(void *handle, int type, const void *image, size_t size, const char *name, JitOptions options)
+cudaError_t driver_link_add(void *handle, int type, const void *image, size_t size, const char *name,
+                            JitOptions options)
 {
     Linker *linker;
     TRY(linker_of(handle, &linker));

@@ -1,4 +1,5 @@
-/* The `forms` column of calls.def. Each applies M(function, symbol, per_thread_stream, ...) to a row's forms. */
+/* The `forms` column of calls.def. Each applies M(function, symbol, per_thread_stream, ...) to a row's forms.
+ */
 #pragma once
 
 #define PLAIN(M, function, symbol, ...) M(function, symbol, false, __VA_ARGS__)

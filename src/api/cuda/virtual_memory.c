@@ -73,7 +73,8 @@ static cudaError_t check_properties(const CUmemAllocationProp *properties)
 cudaError_t driver_granularity(size_t *bytes, const CUmemAllocationProp *properties, unsigned option)
 {
     TRY(check_properties(properties));
-    return option <= CU_MEM_ALLOC_GRANULARITY_RECOMMENDED ? ANSWER(bytes, GRANULARITY) : cudaErrorInvalidValue;
+    return option <= CU_MEM_ALLOC_GRANULARITY_RECOMMENDED ? ANSWER(bytes, GRANULARITY)
+                                                          : cudaErrorInvalidValue;
 }
 
 static bool is_free(Address base, uint64_t size)
@@ -87,11 +88,13 @@ cudaError_t driver_reserve(Address *base, size_t size, size_t alignment, Address
     if (!base || !is_whole(size) || count_bits(alignment) > 1 || wanted % GRANULARITY || flags)
         return cudaErrorInvalidValue;
     alignment = max_u64(alignment, GRANULARITY);
-    Address at = wanted % alignment == 0 && is_free(wanted, size) ? wanted : round_up(MAPPING_WINDOW_BASE, alignment);
+    Address at =
+        wanted % alignment == 0 && is_free(wanted, size) ? wanted : round_up(MAPPING_WINDOW_BASE, alignment);
     LIST_EACH(taken, reservations)
         if (at < end_of(taken) && (at >= taken->base || size > taken->base - at))
             at = round_up(end_of(taken), alignment);
-    if (!is_free(at, size) || mmap(host_pointer(at), size, PROT_NONE, UNBACKED | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
+    if (!is_free(at, size) ||
+        mmap(host_pointer(at), size, PROT_NONE, UNBACKED | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
         return cudaErrorMemoryAllocation;
     insert(&reservations, (Range){.base = at, .size = size});
     return ANSWER(base, at);
@@ -107,7 +110,8 @@ cudaError_t driver_unreserve(Address base, size_t size)
     return cudaSuccess;
 }
 
-cudaError_t driver_memory_create(void **handle, size_t size, const CUmemAllocationProp *properties, uint64_t flags)
+cudaError_t driver_memory_create(void **handle, size_t size, const CUmemAllocationProp *properties,
+                                 uint64_t flags)
 {
     TRY(check_properties(properties));
     if (!handle || !is_whole(size) || flags)
@@ -215,7 +219,8 @@ static cudaError_t mappings_in(Address base, uint64_t size, Range **first, size_
     *first = overlap(&mappings, base, 1);
     *count = 0;
     Address end = base;
-    for (Range *next = *first; next && next < mappings.items + mappings.count && next->base == end && end - base < size; next++) {
+    for (Range *next = *first;
+         next && next < mappings.items + mappings.count && next->base == end && end - base < size; next++) {
         end = end_of(next);
         ++*count;
     }
@@ -246,7 +251,8 @@ cudaError_t driver_set_access(Address base, size_t size, const CUmemAccessDesc *
         return cudaErrorInvalidValue;
     for (size_t i = 0; i < access_count; i++) {
         TRY(check_location(&access[i].location));
-        if (access[i].flags > CU_MEM_ACCESS_FLAGS_PROT_READ && access[i].flags != CU_MEM_ACCESS_FLAGS_PROT_READWRITE)
+        if (access[i].flags > CU_MEM_ACCESS_FLAGS_PROT_READ &&
+            access[i].flags != CU_MEM_ACCESS_FLAGS_PROT_READWRITE)
             return cudaErrorInvalidValue;
     }
     unsigned flags = access[access_count - 1].flags;

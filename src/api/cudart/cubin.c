@@ -78,7 +78,8 @@ static bool extend(uint64_t *end, uint64_t offset, uint64_t bytes)
 /* The types of NVIDIA's own sections do not say whether they take room in the file, but their flags do. */
 static bool is_in_file(const Elf64_Shdr *section)
 {
-    return section->sh_type != SHT_NOBITS && !(section->sh_type >= SHT_LOPROC && section->sh_flags & SHF_WRITE);
+    return section->sh_type != SHT_NOBITS &&
+           !(section->sh_type >= SHT_LOPROC && section->sh_flags & SHF_WRITE);
 }
 
 /* 0 if any part is missing. */
@@ -91,7 +92,8 @@ static size_t elf_size(const char *bytes, size_t size)
     uint64_t end = sizeof header;
     if (header.e_ident[EI_CLASS] != ELFCLASS64 ||
         !extend(&end, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr)) ||
-        !extend(&end, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)) || !image_holds(bytes, size, 0, end))
+        !extend(&end, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)) ||
+        !image_holds(bytes, size, 0, end))
         return 0;
     for (size_t i = 0; i < header.e_shnum; i++) {
         Elf64_Shdr section;
@@ -123,7 +125,8 @@ static void push_sections(const Image *image, uint32_t type, const char *prefix,
         if (header.sh_type != type || (prefix && (!name || strncmp(name, prefix, strlen(prefix)) != 0)) ||
             !image_holds(image->bytes, image->size, header.sh_offset, header.sh_size))
             continue;
-        char *bytes = memcpy(allocate(header.sh_size + 1, 1), image->bytes + header.sh_offset, header.sh_size);
+        char *bytes =
+            memcpy(allocate(header.sh_size + 1, 1), image->bytes + header.sh_offset, header.sh_size);
         LIST_PUSH(*found, (Image){.bytes = bytes, .size = header.sh_size});
     }
     elf_end(elf);
@@ -172,7 +175,8 @@ Image cubin_empty(void)
 void cubin_add_ptx(Image *cubin, const char *text, size_t length)
 {
     Elf64_Ehdr *header = (Elf64_Ehdr *)cubin->bytes;
-    Elf64_Shdr section = {.sh_type = SECTION_PTX, .sh_offset = cubin->size, .sh_size = length, .sh_addralign = 1};
+    Elf64_Shdr section = {
+        .sh_type = SECTION_PTX, .sh_offset = cubin->size, .sh_size = length, .sh_addralign = 1};
     size_t table = round_up(cubin->size + length, _Alignof(Elf64_Shdr));
     size_t table_bytes = header->e_shnum * sizeof section, size = table + table_bytes + sizeof section;
     char *bytes = memcpy(allocate(size, 1), cubin->bytes, cubin->size);

@@ -55,7 +55,8 @@ static bool add_container_ptx(const Reader *reader, const void *container, size_
 }
 
 /* `objects`, if given, hold the PTX in the container's place. */
-static bool add_container(const Reader *reader, const void *container, size_t size, const void *const *objects)
+static bool add_container(const Reader *reader, const void *container, size_t size,
+                          const void *const *objects)
 {
     size_t texts = reader->code->texts.count;
     if (!objects && !add_container_ptx(reader, container, size))
@@ -99,8 +100,8 @@ static bool add_image(const Reader *reader, const void *image, size_t size)
     return true;
 }
 
-bool device_code_add(DeviceCode *code, const void *image, size_t size, const char *name, unsigned architecture,
-                     Error *error)
+bool device_code_add(DeviceCode *code, const void *image, size_t size, const char *name,
+                     unsigned architecture, Error *error)
 {
     size_t texts = code->texts.count;
     if (!add_image(&(Reader){code, name, architecture, error}, image, size))

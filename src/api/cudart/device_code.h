@@ -12,8 +12,8 @@ typedef struct {
 
 /* Copies what suits the architecture. `size` may be UNKNOWN_SIZE. Fails with ERROR_UNSUPPORTED if the image
  * has no PTX. */
-bool device_code_add(DeviceCode *code, const void *image, size_t size, const char *name, unsigned architecture,
-                     Error *error);
+bool device_code_add(DeviceCode *code, const void *image, size_t size, const char *name,
+                     unsigned architecture, Error *error);
 
 /* The same for a host's object file, which need not have any device code. */
 bool device_code_add_object(DeviceCode *code, const void *object, size_t size, const char *name,

@@ -41,14 +41,14 @@
 #define SYMBOL_VERSION_13 "@@libcudart.so.13"
 #define EXPORT(function, name, version) __asm__(".symver " #function ", " #name SYMBOL_VERSION_##version);
 
-#define DEFINE(name, version, per_thread_stream, needs, work, ...)                     \
-    cudaError_t v##version##_##name(__VA_ARGS__)                                       \
-    {                                                                                  \
-        cudaError_t refusal = call_begin((Caller){version, per_thread_stream}, needs); \
-        if (!refusal) \
- driver_note_runtime_call(needs == NEEDS_CONTEXT, strcmp(#name, "cudaSetDevice") == 0); \
-        return call_end(refusal ? refusal : (work), needs);                            \
-    }                                                                                  \
+#define DEFINE(name, version, per_thread_stream, needs, work, ...)                                 \
+    cudaError_t v##version##_##name(__VA_ARGS__)                                                   \
+    {                                                                                              \
+        cudaError_t refusal = call_begin((Caller){version, per_thread_stream}, needs);             \
+        if (!refusal)                                                                              \
+            driver_note_runtime_call(needs == NEEDS_CONTEXT, strcmp(#name, "cudaSetDevice") == 0); \
+        return call_end(refusal ? refusal : (work), needs);                                        \
+    }                                                                                              \
     EXPORT(v##version##_##name, name, version)
 
 /* The assembler can give versions only to names that this file defines, so this one is a jump. */

@@ -60,7 +60,8 @@ static bool unpack(const EntryHeader *entry, const char *payload, Image *image, 
     return true;
 }
 
-bool fatbin_extract(const void *container, size_t size, ImageKind kind, unsigned architecture, Image *image, Error *error)
+bool fatbin_extract(const void *container, size_t size, ImageKind kind, unsigned architecture, Image *image,
+                    Error *error)
 {
     *image = (Image){0};
     ContainerHeader header;

@@ -28,7 +28,8 @@ typedef struct {
 } Image;
 
 /* Takes the image for the highest architecture up to `architecture`, or failing that for the lowest. */
-bool fatbin_extract(const void *container, size_t size, ImageKind kind, unsigned architecture, Image *image, Error *error);
+bool fatbin_extract(const void *container, size_t size, ImageKind kind, unsigned architecture, Image *image,
+                    Error *error);
 
 /* Whether that part of an image of `size` bytes can be read. */
 bool image_holds(const void *image, size_t size, uint64_t offset, uint64_t bytes);

@@ -146,7 +146,8 @@ static cudaError_t load_module(Binary *binary, Error *error)
 
 void report_unloadable(const char *name, const Error *error)
 {
-    device_report(the_device, STOP_UNSUPPORTED, "cannot load the device code of %s: %s", name, error->message);
+    device_report(the_device, STOP_UNSUPPORTED, "cannot load the device code of %s: %s", name,
+                  error->message);
 }
 
 static cudaError_t load(Binary *binary)
@@ -274,8 +275,11 @@ cudaError_t registry_load(DeviceCode *code, const char *name, const void *owner,
                           Binary **loaded, Error *error)
 {
     Binary *binary = allocate(1, sizeof *binary);
-    *binary = (Binary){
-        .owner = owner, .file = strdup(name), .code = *code, .max_registers = max_registers, .next = binaries};
+    *binary = (Binary){.owner = owner,
+                       .file = strdup(name),
+                       .code = *code,
+                       .max_registers = max_registers,
+                       .next = binaries};
     *code = (DeviceCode){0};
     binaries = binary;
     cudaError_t result = load_module(binary, error);

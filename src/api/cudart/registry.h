@@ -1,5 +1,6 @@
 /* The kernels and variables that the program's constructors register, and the modules and libraries that it
- * loads by calls. A registered binary's PTX is loaded at its first use, and each kernel is decoded at its own. */
+ * loads by calls. A registered binary's PTX is loaded at its first use, and each kernel is decoded at its
+ * own. */
 #pragma once
 
 #include "api/cudart/device_code.h"

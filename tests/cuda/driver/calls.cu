@@ -1,4 +1,5 @@
-// The driver API, alone and beside the runtime. Link with -lcuda. Each argument is a file built from module.cu.
+// The driver API, alone and beside the runtime. Link with -lcuda. Each argument is a file built from
+// module.cu.
 #include <thread>
 
 #include <cuda_runtime.h>
@@ -157,7 +158,8 @@ static void entry_points()
     OK(cuGetProcAddress("cuCtxCreate", &second, 11040, 0, nullptr));
     TRUE(first && second && first != second);
     OK(cuGetProcAddress("cuStreamQuery", &first, 12000, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr));
-    OK(cuGetProcAddress("cuStreamQuery", &second, 12000, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, nullptr));
+    OK(cuGetProcAddress("cuStreamQuery", &second, 12000, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM,
+                        nullptr));
     TRUE(first && second && first != second);
     cuGetProcAddress("cuLibraryLoadData", &first, 11080, 0, &status);
     TRUE(!first && status == CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT);
@@ -212,8 +214,9 @@ static void images(const char *path)
 
 static void linking()
 {
-    char library[] = PTX_HEADER ".visible .func (.param .u32 y) plus_100(.param .u32 x)\n"
-                                "{ .reg .b32 %r; ld.param.u32 %r, [x]; add.u32 %r, %r, 100; st.param.u32 [y], %r; ret; }";
+    char library[] =
+        PTX_HEADER ".visible .func (.param .u32 y) plus_100(.param .u32 x)\n"
+                   "{ .reg .b32 %r; ld.param.u32 %r, [x]; add.u32 %r, %r, 100; st.param.u32 [y], %r; ret; }";
     char user[] = PTX_HEADER ".extern .func (.param .u32 y) plus_100(.param .u32 x);\n"
                              ".visible .entry add(.param .u64 out, .param .u32 amount)\n"
                              "{ .reg .b32 %r; .reg .b64 %p; .param .u32 x; .param .u32 y;\n"
@@ -241,7 +244,8 @@ static void launches()
         unsigned amount;
     } packed = {zeros(128), 1};
     size_t size = 12;
-    void *extra[] = {CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_END};
+    void *extra[] = {CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_BUFFER_POINTER, &packed,
+                     CU_LAUNCH_PARAM_END};
     void *arguments[] = {&packed.out, &packed.amount};
     OK(cuLaunchKernel(add, 1, 1, 1, 32, 1, 1, 0, nullptr, nullptr, extra));
     GIVES(CUDA_ERROR_INVALID_VALUE, cuLaunchKernel(add, 1, 1, 1, 32, 1, 1, 0, nullptr, arguments, extra));
@@ -260,7 +264,8 @@ static void launches()
     EQUAL(value, 50000);
     OK(cuEventRecord(start, stream));
     OK(cuLaunchKernelEx(&config, add, arguments, nullptr));
-    OK(cuLaunchHostFunc(stream, [](void *flag) { *(int *)flag = 1; }, &called));
+    OK(cuLaunchHostFunc(
+        stream, [](void *flag) { *(int *)flag = 1; }, &called));
     OK(cuEventRecord(end, stream));
     OK(cuEventSynchronize(end));
     float milliseconds = 0;
@@ -292,6 +297,17 @@ static void memory()
     OK(cuMemcpy3D(&out));
     TRUE(back[0][0] == 21 && back[1][2] == 55);
 
+    OK(cuMemsetD32(rows, 0x01020304, 4));
+    OK(cuMemsetD2D16(rows + 2, pitch, 0xaabb, 1, 2));
+    EQUAL(read_device(rows), 0xaabb0304);
+    EQUAL(read_device(rows + 12), 0x01020304);
+    EQUAL(read_device(rows + pitch), 0xaabb1110);
+    GIVES(CUDA_ERROR_INVALID_VALUE, cuMemsetD32(rows + 1, 0, 1));
+    OK(cuMemAllocAsync(&base, 4, nullptr));
+    OK(cuMemcpyDtoDAsync(base, rows, 4, nullptr));
+    EQUAL(read_device(base), 0xaabb0304);
+    OK(cuMemFreeAsync(base, nullptr));
+
     OK(cuMemGetAddressRange(&base, &size, rows + 9));
     TRUE(base == rows && size == 4 * pitch);
     void *pinned;
@@ -302,7 +318,8 @@ static void memory()
     OK(cuMemAllocManaged(&base, 4, CU_MEM_ATTACH_GLOBAL));
     OK(cuPointerGetAttribute(&managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, base));
     TRUE(managed);
-    GIVES(CUDA_ERROR_INVALID_VALUE, cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CUdeviceptr(host)));
+    GIVES(CUDA_ERROR_INVALID_VALUE,
+          cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CUdeviceptr(host)));
 }
 
 // Pieces A, B and A again, side by side.

@@ -1,5 +1,5 @@
-// Compiles with NVRTC and runs the cubin. Link with -lcuda -lnvrtc; or with -DOPENED -lcuda, and give the path of
-// libnvrtc.so as the argument.
+// Compiles with NVRTC and runs the cubin. Link with -lcuda -lnvrtc; or with -DOPENED -lcuda, and give the
+// path of libnvrtc.so as the argument.
 #include <dlfcn.h>
 #include <nvrtc.h>
 

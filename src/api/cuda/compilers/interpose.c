@@ -1,5 +1,6 @@
 /* Preloading puts this library's names before NVIDIA's, except for a program that asks dlsym to look in
- * NVIDIA's library alone. So dlsym is replaced too. A sanitizer calls it before the functions of string.h work. */
+ * NVIDIA's library alone. So dlsym is replaced too. A sanitizer calls it before the functions of string.h
+ * work. */
 #include "api/cuda/compilers/interpose.h"
 
 #include <dlfcn.h>
@@ -72,7 +73,8 @@ static void *look_up_wrapped(void *handle, const char *name)
     if (function == wrapper)
         return is_loaded ? wrapper : system_dlsym()(RTLD_NEXT, name);
     if (dladdr(function, &holder))
-        library_of(name)->handle = dlopen(holder.dli_fname, RTLD_LAZY | RTLD_NOLOAD); /* which keeps it loaded */
+        library_of(name)->handle =
+            dlopen(holder.dli_fname, RTLD_LAZY | RTLD_NOLOAD); /* which keeps it loaded */
     return wrapper;
 }
 

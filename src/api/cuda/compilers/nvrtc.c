@@ -24,7 +24,8 @@ static int make_cubin(void *program, Image *cubin)
 {
     Image ptx = {0};
     int result = fetch(program, "nvrtcGetCUBINSize", "nvrtcGetCUBIN", cubin);
-    if (result == SUCCESS && cubin->bytes && fetch(program, "nvrtcGetPTXSize", "nvrtcGetPTX", &ptx) == SUCCESS && ptx.bytes)
+    if (result == SUCCESS && cubin->bytes &&
+        fetch(program, "nvrtcGetPTXSize", "nvrtcGetPTX", &ptx) == SUCCESS && ptx.bytes)
         cubin_add_ptx(cubin, ptx.bytes, strnlen(ptx.bytes, ptx.size));
     free(ptx.bytes);
     return result;

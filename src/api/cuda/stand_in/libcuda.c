@@ -1,7 +1,7 @@
 /* libcuda.so.1. Each of its names is a jump into the library that also holds the runtime. */
 #include "api/cuda/names.h"
 
-#define JUMP(function, symbol, ...)                                                    \
+#define JUMP(function, symbol, ...)                                                       \
     __asm__(".pushsection .text\n.globl " symbol "\n.type " symbol ", @function\n" symbol \
             ":\njmp " #function "@PLT\n.size " symbol ", . - " symbol "\n.popsection");
 
