@@ -6,7 +6,7 @@
 
 ALWAYS_INLINE uint32_t narrow_sign(FloatFormat format)
 {
-    return 1u << (format.exponent_bits + format.fraction_bits);
+    return (uint32_t)bit(format.exponent_bits + format.fraction_bits);
 }
 ALWAYS_INLINE uint32_t narrow_infinity(FloatFormat format)
 {

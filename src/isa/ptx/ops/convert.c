@@ -95,7 +95,7 @@ LANE_BY_LANE(to_float)
     if (exact.kind == SOFT_NAN && with.source_type == TYPE_F64 && with.type != TYPE_F64)
         bits = narrow_nan(a, type_format(with.type));
     if (exact.kind == SOFT_NAN && type_bits(with.source_type) == 16 && with.type == TYPE_F64)
-        bits = widen_nan(f32_bits(narrow_to_f32(a, type_format(with.source_type))));
+        bits = widen_nan(f32_bits(narrow_to_f32(a, half_format(with.source_type))));
     set_result(lane, saturate_if_asked(bits, with));
 }
 

@@ -35,9 +35,6 @@ extern const Form ptx_move_forms[], ptx_integer_forms[], ptx_carry_forms[], ptx_
     ptx_bit_field_forms[], ptx_compare_forms[], ptx_float_forms[], ptx_approximate_forms[],
     ptx_convert_forms[], ptx_convert_narrow_forms[], ptx_half_forms[], ptx_video_forms[];
 
-/* All of those, and then NULL. */
-extern const Form *const ptx_form_families[];
-
 /* A row leaves out the fields that it does not need. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
@@ -102,17 +99,19 @@ ALWAYS_INLINE bool type_is_signed(PtxType type) { return ptx_types[type].kind ==
 ALWAYS_INLINE bool type_is_float(PtxType type) { return ptx_types[type].kind == KIND_FLOAT; }
 ALWAYS_INLINE bool type_is_pair(PtxType type) { return type == TYPE_F16X2 || type == TYPE_BF16X2; }
 
-/* Of a pair, the format of each half. */
+/* Of a 16-bit type, or of each half of a pair. */
+ALWAYS_INLINE FloatFormat half_format(PtxType type)
+{
+    return type == TYPE_F16 || type == TYPE_F16X2 ? FORMAT_F16 : FORMAT_BF16;
+}
+
 ALWAYS_INLINE FloatFormat type_format(PtxType type)
 {
     switch (type) {
-    case TYPE_F16:
-    case TYPE_F16X2: return FORMAT_F16;
-    case TYPE_BF16:
-    case TYPE_BF16X2: return FORMAT_BF16;
-    case TYPE_TF32: return FORMAT_TF32;
     case TYPE_F64: return FORMAT_F64;
-    default: return FORMAT_F32;
+    case TYPE_F32: return FORMAT_F32;
+    case TYPE_TF32: return FORMAT_TF32;
+    default: return half_format(type);
     }
 }
 

@@ -36,7 +36,7 @@ static inline double float_value(uint64_t bits, PtxType type, bool flush)
         return f64_from_bits(bits);
     if (type == TYPE_F32)
         return f32_flush_if(f32_from_bits((uint32_t)bits), flush);
-    return half_source((uint32_t)bits, type_format(type), VARIANT_WITH(ftz, flush));
+    return half_source((uint32_t)bits, half_format(type), VARIANT_WITH(ftz, flush));
 }
 
 /* The bits of a number that the type holds exactly, and that is not NaN. */
@@ -44,5 +44,5 @@ static inline uint64_t float_bits(double value, PtxType type)
 {
     if (type == TYPE_F64)
         return f64_bits(value);
-    return type == TYPE_F32 ? f32_bits((float)value) : f32_to_narrow((float)value, type_format(type));
+    return type == TYPE_F32 ? f32_bits((float)value) : f32_to_narrow((float)value, half_format(type));
 }

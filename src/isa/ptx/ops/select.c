@@ -3,20 +3,10 @@
 
 #include <string.h>
 
-const Form *const ptx_form_families[] = {
-    ptx_move_forms,
-    ptx_integer_forms,
-    ptx_float_forms,
-    ptx_logic_forms,
-    ptx_compare_forms,
-    ptx_convert_narrow_forms,
-    ptx_convert_forms,
-    ptx_bit_field_forms,
-    ptx_approximate_forms,
-    ptx_carry_forms,
-    ptx_half_forms,
-    ptx_video_forms,
-    NULL,
+static const Form *const families[] = {
+    ptx_move_forms,        ptx_integer_forms,        ptx_float_forms,   ptx_logic_forms,
+    ptx_compare_forms,     ptx_convert_narrow_forms, ptx_convert_forms, ptx_bit_field_forms,
+    ptx_approximate_forms, ptx_carry_forms,          ptx_half_forms,    ptx_video_forms,
 };
 
 /* A packed type gives the type of its halves. A modifier that is not here only chooses between rows, or names
@@ -255,8 +245,8 @@ bool ptx_select(const PtxForm *form, PtxSelection *selection, Error *error)
     Mnemonic mnemonic;
     bool well_formed = split_mnemonic(form->mnemonic, &mnemonic), opcode_known = false;
     const Form *wrong_operands = NULL;
-    for (const Form *const *family = ptx_form_families; *family; family++) {
-        for (const Form *row = *family; row->syntax; row++) {
+    for (size_t family = 0; family < COUNT_OF(families); family++) {
+        for (const Form *row = families[family]; row->syntax; row++) {
             if (!starts_with(row->syntax, mnemonic.opcode))
                 continue;
             opcode_known = true;
