@@ -58,3 +58,12 @@ def test_a_mistake_is_a_fault(mistake, error, message, functional):
     result = harness.run(build("faults"), mistake, functional=functional)
     assert (result.status, result.stdout) == (0, f"cudaError{error}\n"), result
     assert message in result.stderr
+
+
+def test_the_texture_unit_is_given_each_texel():
+    result = harness.run(build("faults"), "none")
+    assert (result.status, result.stdout) == (0, "cudaSuccess\n"), result
+    counters = result.counters
+    texels = 64 * 64
+    assert counters["texture.fetches"] == texels // 32
+    assert (counters["texture.misses"], counters["texture.hits"]) == (texels * 4 // 32, 0)

@@ -136,7 +136,7 @@ static cudaError_t sampler_of(const struct cudaTextureDesc *texture, const Image
             return cudaErrorInvalidValue;
         sampler->address_mode[axis] = modes[texture->addressMode[axis]];
     }
-    if (sampler->normalized_reads && image->format.channel_bytes == 4)
+    if (sampler->normalized_reads && format_is_integer(image->format) && image->format.channel_bytes == 4)
         return cudaErrorInvalidNormSetting;
     if (sampler->linear && format_is_integer(image->format) && !sampler->normalized_reads)
         return cudaErrorInvalidFilterSetting;

@@ -4,6 +4,7 @@
 #include "reference.h"
 
 #include <cuda_fp16.h>
+#include <numeric>
 #include <random>
 
 enum Geometry { LINE, IMAGE, VOLUME, LINES, IMAGES, CUBE, CUBES };
@@ -266,6 +267,21 @@ static void check_view()
     cudaResourceViewDesc view = {cudaResViewFormatFloat1, 16, 8, LAYERS, 1, 2, 0, LAYERS - 1};
     s.model.levels = {s.model.levels[1], s.model.levels[2]};
     check(s, mipmapping(1, 1), LEVEL, &view);
+
+    // The last of five layers, seen as the last of three.
+    cudaChannelFormatDesc description = FLOAT1.description();
+    std::vector<float> texels(16 * 8 * 5);
+    std::iota(texels.begin(), texels.end(), 0.0f);
+    cudaMemcpy3DParms copy = {nullptr, {}, {texels.data(), 16 * sizeof(float), 16, 8}};
+    copy.extent = {16, 8, 5};
+    copy.kind = cudaMemcpyHostToDevice;
+    OK(cudaMalloc3DArray(&copy.dstArray, &description, copy.extent, cudaArrayLayered));
+    OK(cudaMemcpy3D(&copy));
+    s.resource = {cudaResourceTypeArray, {{copy.dstArray}}};
+    view = {cudaResViewFormatFloat1, 16, 8, 5, 0, 0, 2, 4};
+    queries[0] = {9.5f, 5.5f, 0, 0, 2};
+    run(s, {}, PLAIN, &view);
+    EQUAL(results[0].x, (4 * 8 + 5) * 16 + 9);
 }
 
 static void check_pitched()

@@ -253,16 +253,18 @@ void lower_surface_reduction(Lowering *l)
     if (!operands || operation < 0)
         return;
     PtxType types[2] = {access.type, access.type};
+    unsigned cases = 1;
     if (access.formatted && operation >= FIRST_ARITHMETIC &&
         (access.type == TYPE_B32 || access.type == TYPE_B64)) {
         access.form.cases = CASES_BY_SIGN;
+        cases = COUNT_OF(types);
         types[0] = access.type == TYPE_B32 ? TYPE_U32 : TYPE_U64;
         types[1] = access.type == TYPE_B32 ? TYPE_S32 : TYPE_S64;
     }
     emit_locate(l, &access, &operands[0], NULL);
     Values values = {{access.address}, 1};
     add_sources(l, &values, &operands[1], access.type, 1);
-    for (unsigned index = 0; index < 1U + (access.form.cases == CASES_BY_SIGN); index++) {
+    for (unsigned index = 0; index < cases; index++) {
         access.memory.atomic = ptx_atomic_operation(operations[operation], types[index], SPACE_GLOBAL);
         if (!access.memory.atomic)
             invalid(l, "there is no such reduction");
