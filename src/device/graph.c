@@ -217,6 +217,18 @@ Node *device_search_graph(const Graph *graph, bool (*test)(const Node *node, con
     return NULL;
 }
 
+static bool is_clone_of(const Node *node, const void *original)
+{
+    return node->origin == ((const Node *)original)->id;
+}
+
+Node *device_find_clone(const Graph *graph, const Node *original)
+{
+    if (original->index < graph->nodes.count && is_clone_of(graph->nodes.items[original->index], original))
+        return graph->nodes.items[original->index];
+    return device_search_graph(graph, is_clone_of, original);
+}
+
 bool device_node_precedes(const Node *earlier, const Node *later)
 {
     bool *seen = allocate(earlier->graph->nodes.count, sizeof *seen);

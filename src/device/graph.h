@@ -78,6 +78,9 @@ void device_update_graph(Device *device, Graph *graph, const Graph *source);
 Node *device_search_graph(const Graph *graph, bool (*test)(const Node *node, const void *subject),
                           const void *subject);
 
+/* The clone of `original` within a graph or its bodies, or NULL. */
+Node *device_find_clone(const Graph *graph, const Node *original);
+
 /* Whether a path of edges leads from one node to the other. */
 bool device_node_precedes(const Node *earlier, const Node *later);
 

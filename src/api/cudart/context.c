@@ -123,6 +123,7 @@ cudaError_t api_init_device(int ordinal, unsigned device_flags, unsigned flags)
 
 cudaError_t api_device_synchronize(void)
 {
+    TRY(check_no_capture());
     device_finish(the_device);
     return cudaSuccess;
 }
@@ -132,6 +133,7 @@ cudaError_t api_device_reset(void)
     device_finish(the_device);
     streams_forget();
     events_forget();
+    graphs_forget();
     pools_forget();
     managed_forget(0, UINT64_MAX);
     device_reset(the_device);

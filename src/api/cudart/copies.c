@@ -63,6 +63,10 @@ static cudaError_t copy(Strided to, Strided from, Extent extent, CopyKind kind, 
         *order.description = work;
         return cudaSuccess;
     }
+    Stream *stream;
+    TRY(stream_of(order.stream, &stream));
+    if (is_captured(stream) && !order.blocking)
+        return submit(order.stream, &work);
     Queue *queue;
     TRY(queue_of(order.stream, &queue));
     /* Even the blocking form returns early within the device, and even the other form waits within the host.
@@ -257,12 +261,13 @@ static cudaError_t fill(Strided to, int value, Extent extent, Order order)
         *order.description = work;
         return cudaSuccess;
     }
-    TRY(submit(order.stream, &work));
+    if (!order.blocking)
+        return submit(order.stream, &work);
     Queue *queue;
-    if (order.blocking && memory_type_of(to.base) != cudaMemoryTypeDevice) {
-        TRY(queue_of(order.stream, &queue));
+    TRY(queue_of(order.stream, &queue));
+    device_submit(the_device, queue, &work);
+    if (memory_type_of(to.base) != cudaMemoryTypeDevice)
         device_wait_queue(the_device, queue);
-    }
     return cudaSuccess;
 }
 

@@ -1,11 +1,12 @@
 /* Events. Each names the marker that its latest record put in a queue. */
 #include <stdlib.h>
 
+#include "api/cudart/graphs.h"
 #include "api/cudart/handles.h"
-#include "api/cudart/work.h"
 
 typedef struct {
     DeviceEvent shared; /* with the nodes that name it */
+    CapturePoint point; /* if it was last recorded in a capture */
     bool timed;
 } Event;
 
@@ -14,6 +15,7 @@ static Handles events;
 static void destroy_event(Device *device, Resource *event)
 {
     device_release(((DeviceEvent *)event)->marker);
+    capture_point_clear(&((Event *)event)->point);
     free(event);
 }
 
@@ -59,35 +61,76 @@ cudaError_t describe_event(WorkKind kind, cudaEvent_t handle, Work *work)
     return cudaSuccess;
 }
 
-cudaError_t api_event_record(cudaEvent_t handle, cudaStream_t stream)
+/* In a capture, an external record or wait becomes a node, and any other only shapes the graph. */
+static cudaError_t check_event_call(cudaEvent_t handle, cudaStream_t stream_handle, unsigned flags,
+                                    Event **event, Stream **stream)
+{
+    _Static_assert(cudaEventRecordExternal == cudaEventWaitExternal, "one check serves both");
+    if (flags & ~cudaEventRecordExternal)
+        return cudaErrorInvalidValue;
+    TRY(event_of(handle, event));
+    TRY(stream_of(stream_handle, stream));
+    return flags && !is_captured(*stream) ? cudaErrorIllegalState : cudaSuccess;
+}
+
+static cudaError_t submit_event(WorkKind kind, cudaEvent_t handle, cudaStream_t stream)
 {
     Work work;
-    TRY(describe_event(WORK_RECORD, handle, &work));
+    TRY(describe_event(kind, handle, &work));
     return submit(stream, &work);
 }
 
-cudaError_t api_event_record_with_flags(cudaEvent_t handle, cudaStream_t stream, unsigned flags)
+cudaError_t api_event_record_with_flags(cudaEvent_t handle, cudaStream_t stream_handle, unsigned flags)
 {
-    if (flags == cudaEventRecordExternal)
-        return cudaErrorIllegalState; /* it is for a stream that is being captured */
-    return flags == 0 ? api_event_record(handle, stream) : cudaErrorInvalidValue;
+    Event *event;
+    Stream *stream;
+    TRY(check_event_call(handle, stream_handle, flags, &event, &stream));
+    if (!flags && is_captured(stream))
+        return capture_record(stream, &event->point);
+    capture_point_clear(&event->point);
+    return submit_event(WORK_RECORD, handle, stream_handle);
+}
+
+cudaError_t api_event_record(cudaEvent_t event, cudaStream_t stream)
+{
+    return api_event_record_with_flags(event, stream, 0);
+}
+
+cudaError_t api_stream_wait_event(cudaStream_t stream_handle, cudaEvent_t handle, unsigned flags)
+{
+    Event *event;
+    Stream *stream;
+    TRY(check_event_call(handle, stream_handle, flags, &event, &stream));
+    if (!flags && !event->point.capture && !event->shared.marker)
+        return cudaSuccess;
+    if (!flags && (event->point.capture || is_captured(stream)))
+        return capture_wait(stream, &event->point);
+    return submit_event(WORK_AWAIT, handle, stream_handle);
+}
+
+static cudaError_t marker_of(cudaEvent_t handle, Command **marker)
+{
+    Event *event;
+    TRY(event_of(handle, &event));
+    TRY(check_event_ran(&event->point));
+    *marker = event->shared.marker;
+    return check_unsafe_call();
 }
 
 cudaError_t api_event_synchronize(cudaEvent_t handle)
 {
-    Event *event;
-    TRY(event_of(handle, &event));
-    if (event->shared.marker)
-        device_wait(the_device, event->shared.marker);
+    Command *marker;
+    TRY(marker_of(handle, &marker));
+    if (marker)
+        device_wait(the_device, marker);
     return cudaSuccess;
 }
 
 cudaError_t api_event_query(cudaEvent_t handle)
 {
-    Event *event;
-    TRY(event_of(handle, &event));
-    return !event->shared.marker || device_poll(the_device, event->shared.marker) ? cudaSuccess
-                                                                                  : cudaErrorNotReady;
+    Command *marker;
+    TRY(marker_of(handle, &marker));
+    return !marker || device_poll(the_device, marker) ? cudaSuccess : cudaErrorNotReady;
 }
 
 cudaError_t api_event_elapsed_time(float *milliseconds, cudaEvent_t start_handle, cudaEvent_t end_handle)
@@ -97,6 +140,8 @@ cudaError_t api_event_elapsed_time(float *milliseconds, cudaEvent_t start_handle
     Event *start, *end;
     TRY(event_of(start_handle, &start));
     TRY(event_of(end_handle, &end));
+    TRY(check_event_ran(&start->point));
+    TRY(check_event_ran(&end->point));
     if (!start->shared.marker || !end->shared.marker || !start->timed || !end->timed)
         return cudaErrorInvalidResourceHandle;
     TRY(api_event_query(start_handle));
@@ -105,13 +150,4 @@ cudaError_t api_event_elapsed_time(float *milliseconds, cudaEvent_t start_handle
         (int64_t)(device_completion_time(end->shared.marker) - device_completion_time(start->shared.marker));
     *milliseconds = (float)((double)cycles / (double)(device_config(the_device)->core_clock * 1000));
     return cudaSuccess;
-}
-
-cudaError_t api_stream_wait_event(cudaStream_t stream, cudaEvent_t handle, unsigned flags)
-{
-    if (flags != 0)
-        return flags == cudaEventWaitExternal ? cudaErrorIllegalState : cudaErrorInvalidValue;
-    Work work;
-    TRY(describe_event(WORK_AWAIT, handle, &work));
-    return submit(stream, &work);
 }

@@ -10,6 +10,7 @@ static cudaError_t allocate_region(void **pointer, size_t size, RegionKind kind,
 {
     if (!pointer)
         return cudaErrorInvalidValue;
+    TRY(check_unsafe_call());
     *pointer = size ? host_pointer(device_allocate(the_device, size, kind, flags)) : NULL;
     return *pointer || !size ? cudaSuccess : cudaErrorMemoryAllocation;
 }
@@ -70,6 +71,7 @@ cudaError_t api_free(void *pointer)
         return cudaSuccess;
     if (!starts_region(pointer, REGION_DEVICE) && !starts_region(pointer, REGION_MANAGED))
         return cudaErrorInvalidValue;
+    TRY(check_unsafe_call());
     const PoolBlock *block = device_find_block(the_device, (Address)pointer);
     if (block && !block->allocated)
         return cudaErrorInvalidValue;
@@ -84,6 +86,7 @@ cudaError_t api_free_host(void *pointer)
         return cudaSuccess;
     if (!starts_region(pointer, REGION_PINNED))
         return cudaErrorInvalidValue;
+    TRY(check_unsafe_call());
     device_free(the_device, (Address)pointer);
     return cudaSuccess;
 }

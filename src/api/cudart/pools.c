@@ -1,6 +1,6 @@
 /* Memory pools and stream-ordered allocation. */
+#include "api/cudart/graphs.h"
 #include "api/cudart/handles.h"
-#include "api/cudart/work.h"
 
 /* A pool's flags have a bit for each attribute about reuse. A block is reused by the stream that freed it, or
  * once it is free, whatever they say. */
@@ -40,7 +40,7 @@ static cudaError_t pool_of(cudaMemPool_t handle, Pool **pool)
     return *pool ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-static cudaError_t check_place(const struct cudaMemLocation *location, enum cudaMemAllocationType type)
+static cudaError_t check_location(const struct cudaMemLocation *location, enum cudaMemAllocationType type)
 {
     if (!location || type == cudaMemAllocationTypeInvalid)
         return cudaErrorInvalidValue;
@@ -54,7 +54,7 @@ cudaError_t check_pool_properties(const struct cudaMemPoolProps *properties)
 {
     if (!properties)
         return cudaErrorInvalidValue;
-    TRY(check_place(&properties->location, properties->allocType));
+    TRY(check_location(&properties->location, properties->allocType));
     return properties->handleTypes ? unsupported("a pool that other processes can share") : cudaSuccess;
 }
 
@@ -122,21 +122,21 @@ cudaError_t api_set_current_pool(int ordinal, cudaMemPool_t handle)
 cudaError_t api_default_pool_at(cudaMemPool_t *handle, struct cudaMemLocation *location,
                                 enum cudaMemAllocationType type)
 {
-    TRY(check_place(location, type));
+    TRY(check_location(location, type));
     return api_default_pool(handle, 0);
 }
 
 cudaError_t api_current_pool_at(cudaMemPool_t *handle, struct cudaMemLocation *location,
                                 enum cudaMemAllocationType type)
 {
-    TRY(check_place(location, type));
+    TRY(check_location(location, type));
     return api_current_pool(handle, 0);
 }
 
 cudaError_t api_set_current_pool_at(struct cudaMemLocation *location, enum cudaMemAllocationType type,
                                     cudaMemPool_t handle)
 {
-    TRY(check_place(location, type));
+    TRY(check_location(location, type));
     return api_set_current_pool(0, handle);
 }
 
@@ -224,6 +224,8 @@ cudaError_t api_malloc_from_pool(void **pointer, size_t size, cudaMemPool_t hand
     *pointer = NULL;
     if (size == 0)
         return cudaSuccess;
+    if (is_captured(stream))
+        return capture_allocation(stream, size, pointer);
     PoolBlock *block = device_block_for_queue(the_device, pool, size, stream->queue);
     if (!block)
         return cudaErrorMemoryAllocation;
@@ -242,6 +244,8 @@ cudaError_t api_free_async(void *pointer, cudaStream_t stream_handle)
 {
     Stream *stream;
     TRY(stream_of(stream_handle, &stream));
+    if (pointer && is_captured(stream))
+        return capture_free(stream, pointer);
     PoolBlock *block = device_find_block(the_device, (Address)pointer);
     if (!block || !block->allocated)
         return api_free(pointer);

@@ -107,6 +107,15 @@ struct cudaChannelFormatDesc api_channel_description(int x, int y, int z, int w,
 void managed_forget(Address start, uint64_t size); /* the hints about a range */
 void pools_forget(void);
 
+/* graphs.c and capture.c */
+
+void graphs_forget(void);
+
+/* These refuse a call during a capture, and invalidate the capture. The first goes by the capture's mode, and
+ * is for calls that may wait or whose effect a graph would not repeat. */
+cudaError_t check_unsafe_call(void);
+cudaError_t check_no_capture(void);
+
 /* batches.c */
 
 /* A batch gives attributes to runs of its items, and says where each run starts. */
@@ -120,6 +129,7 @@ cudaError_t api_pop_configuration(dim3 *grid, dim3 *block, size_t *shared_bytes,
 
 /* streams.c and events.c */
 
+/* For work that cannot be captured, so it fails for a stream that is being. */
 cudaError_t queue_of(cudaStream_t stream, Queue **queue);
 int clamp_priority(int priority);
 void streams_forget(void);

@@ -1,15 +1,21 @@
 /* Streams, which are the device's queues, and host callbacks. */
 #include <stdlib.h>
 
+#include "api/cudart/graphs.h"
 #include "api/cudart/handles.h"
-#include "api/cudart/work.h"
 
 static Handles streams;
 static Stream legacy_stream; /* zeroed until first needed */
 
+static void free_stream(void *stream)
+{
+    capture_leave(stream);
+    free(stream);
+}
+
 void streams_forget(void)
 {
-    handles_clear(&streams, free);
+    handles_clear(&streams, free_stream);
     legacy_stream = (Stream){0};
 }
 
@@ -39,14 +45,17 @@ cudaError_t queue_of(cudaStream_t handle, Queue **queue)
     Stream *stream;
     TRY(stream_of(handle, &stream));
     *queue = stream->queue;
-    return cudaSuccess;
+    return check_stream_runs(stream);
 }
 
 cudaError_t submit(cudaStream_t handle, const Work *work)
 {
-    Queue *queue;
-    TRY(queue_of(handle, &queue));
-    device_submit(the_device, queue, work);
+    Stream *stream;
+    TRY(stream_of(handle, &stream));
+    if (is_captured(stream))
+        return capture_work(stream, work);
+    TRY(check_stream_runs(stream));
+    device_submit(the_device, stream->queue, work);
     return cudaSuccess;
 }
 
@@ -76,7 +85,7 @@ cudaError_t api_stream_destroy(cudaStream_t handle)
         return cudaErrorInvalidResourceHandle;
     handle_destroy(&streams, handle);
     device_destroy_queue(the_device, stream->queue);
-    free(stream);
+    free_stream(stream);
     return cudaSuccess;
 }
 
@@ -84,6 +93,7 @@ cudaError_t api_stream_synchronize(cudaStream_t stream)
 {
     Queue *queue;
     TRY(queue_of(stream, &queue));
+    TRY(check_unsafe_call());
     device_wait_queue(the_device, queue);
     return cudaSuccess;
 }
@@ -92,6 +102,7 @@ cudaError_t api_stream_query(cudaStream_t stream)
 {
     Queue *queue;
     TRY(queue_of(stream, &queue));
+    TRY(check_unsafe_call());
     return device_poll_queue(the_device, queue) ? cudaSuccess : cudaErrorNotReady;
 }
 
@@ -131,14 +142,6 @@ cudaError_t api_stream_device(cudaStream_t handle, int *ordinal)
     Stream *stream;
     TRY(stream_with(ordinal, handle, &stream));
     return api_get_device(ordinal);
-}
-
-cudaError_t api_stream_is_capturing(cudaStream_t handle, enum cudaStreamCaptureStatus *status)
-{
-    Stream *stream;
-    TRY(stream_with(status, handle, &stream));
-    *status = cudaStreamCaptureStatusNone;
-    return cudaSuccess;
 }
 
 cudaError_t api_stream_attribute(cudaStream_t handle, cudaLaunchAttributeID id,

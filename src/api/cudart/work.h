@@ -23,6 +23,7 @@ typedef union __attribute__((may_alias)) {
     } kernel;
     struct cudaMemcpy3DParms copy;
     struct cudaMemsetParams fill;
+    struct cudaMemAllocNodeParams allocation;
     cudaEvent_t event;
 } Notes;
 
@@ -36,14 +37,24 @@ cudaError_t get_hint(const Hints *hints, cudaLaunchAttributeID id, cudaLaunchAtt
 
 /* streams.c */
 
+/* Where a stream, or an event's latest record, stands in a capture: after these nodes. */
+typedef struct {
+    uint64_t capture; /* its id, or 0 for none */
+    LIST(cudaGraphNode_t) nodes;
+    LIST(cudaGraphEdgeData) edges;
+} CapturePoint;
+
 typedef struct {
     Queue *queue;
+    CapturePoint point;
     Hints hints;
     int priority;
 } Stream;
 
+static inline bool is_captured(const Stream *stream) { return stream->point.capture != 0; }
+
 cudaError_t stream_of(cudaStream_t handle, Stream **stream);
-cudaError_t submit(cudaStream_t handle, const Work *work);
+cudaError_t submit(cudaStream_t handle, const Work *work); /* to its queue, or to its capture */
 cudaError_t describe_host_function(cudaHostFn_t function, void *data, Work *work);
 
 /* launches.c */

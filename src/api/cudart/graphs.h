@@ -1,0 +1,67 @@
+/* What the files about graphs and capture share. The graphs themselves are the device's. */
+#pragma once
+
+#include "api/cudart/work.h"
+
+/* Where a new node goes. `edges` may be NULL, for plain dependencies. */
+typedef struct {
+    cudaGraph_t graph;
+    const cudaGraphNode_t *before;
+    const cudaGraphEdgeData *edges;
+    size_t count;
+} Place;
+
+/* graphs.c. Graphs and nodes get their handles when the program first hears of them. */
+
+cudaError_t graph_of(cudaGraph_t handle, Graph **graph);
+cudaError_t node_of(cudaGraphNode_t handle, Node **node);
+cudaGraph_t handle_of_graph(Graph *graph);
+cudaGraphNode_t handle_of_node(Node *node);
+
+/* An array that the program may read until the node is asked for another, or is destroyed. */
+void **node_array(Node *node, size_t count);
+
+enum cudaGraphNodeType type_of_node(const Node *node);
+cudaError_t check_place(Place place, Graph **graph);
+bool is_before_place(const Node *node, Place place);
+cudaError_t add_node(Place place, const Work *work, cudaGraphNode_t *handle);
+
+/* A graph with memory or conditional nodes cannot be cloned, and has at most one executable graph. */
+bool is_unique(const Graph *graph);
+
+cudaError_t replace_child(cudaGraphNode_t handle, cudaGraph_t child);
+
+/* graph_nodes.c */
+
+cudaError_t replace_work(Node *node, Work *work);
+
+/* graph_memory.c */
+
+bool has_memory_nodes(const Graph *graph);
+cudaError_t add_allocation(Place place, size_t size, cudaGraphNode_t *handle, void **pointer);
+cudaError_t add_described_allocation(Place place, struct cudaMemAllocNodeParams *parameters,
+                                     cudaGraphNode_t *handle);
+cudaError_t add_free(Place place, void *pointer, cudaGraphNode_t *handle);
+
+/* Checks that a launch would allocate only what is free, and free only what is allocated. */
+cudaError_t prepare_graph_memory(const Graph *graph, bool free_first);
+void graph_memory_forget(void);
+
+/* graph_execs.c */
+
+cudaError_t exec_set_work(cudaGraphExec_t exec, cudaGraphNode_t original, Work *work);
+void execs_forget(void);
+
+/* capture.c */
+
+cudaError_t capture_work(Stream *stream, const Work *work);
+cudaError_t capture_allocation(Stream *stream, size_t size, void **pointer);
+cudaError_t capture_free(Stream *stream, void *pointer);
+cudaError_t capture_record(Stream *stream, CapturePoint *point);
+cudaError_t capture_wait(Stream *stream, const CapturePoint *point);
+void capture_leave(Stream *stream); /* which is being destroyed */
+void capture_point_clear(CapturePoint *point);
+
+/* These refuse what a capture forbids, and then invalidate it. */
+cudaError_t check_stream_runs(const Stream *stream);    /* for work that goes to the device now */
+cudaError_t check_event_ran(const CapturePoint *point); /* for a question about an event's latest record */
