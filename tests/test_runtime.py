@@ -57,6 +57,14 @@ def test_calls(name, nvcc, linkage, functional):
     assert result.stats["stop_reason"] == "finished"
 
 
+@both_modes
+@pytest.mark.parametrize("arguments", [["graphs"], ["graphs", "conditional"], ["resources"]], ids="-".join)
+def test_graphs_and_resources(arguments, nvcc, functional):
+    name, *rest = arguments
+    result = passed(run(program(name, nvcc=nvcc), *rest, functional=functional))
+    assert result.stats["stop_reason"] == "finished"
+
+
 def test_per_thread_default_stream(nvcc):
     passed(run(program("streams", "--default-stream", "per-thread", nvcc=nvcc)))
 
@@ -66,7 +74,7 @@ def test_host_threads_and_a_host_that_polls_memory(functional):
     passed(run(program("streams"), "threads", functional=functional))
 
 
-@pytest.mark.parametrize("name", ["memory", "streams"])
+@pytest.mark.parametrize("name", ["memory", "streams", "graphs"])
 def test_statistics_repeat(name):
     assert run(program(name)).repeatable_text == run(program(name), threads=2).repeatable_text
 
@@ -92,6 +100,10 @@ def test_bad_arguments_and_probes_only_return_errors():
 @both_modes
 def test_rounding_modes_of_program_and_kernel_stay_apart(functional):
     passed(scenario("rounding", functional=functional))
+
+
+def test_callback_may_exit():
+    assert scenario("exit_in_callback").status == 7
 
 
 def test_child_has_a_device_only_if_its_parent_had_none():
@@ -164,6 +176,14 @@ def test_undecodable_kernel_is_named_once_and_others_run():
     assert result.stderr.count("cannot run kernel") == 1
     assert re.search(r"\.ptx:\d+.*pmevent", result.stderr)
     assert len(result.kernels) == 1
+
+
+@pytest.mark.parametrize(("setting", "value"), [("core.registers", 4096), ("shared.size", "32KiB")])
+def test_refused_launch_names_the_setting_once(setting, value):
+    result = passed(scenario("greedy", settings={setting: value}))
+    [line] = [line for line in result.stderr.splitlines() if "was refused" in line]
+    assert setting in line
+    assert not result.kernels
 
 
 def test_stripped_program(tmp_path):
@@ -288,6 +308,19 @@ def test_kernels_wait_for_a_place_by_priority(name, order):
     assert [
         kernel["stream"] for kernel in sorted(result.kernels, key=lambda each: each["start_cycle"])
     ] == order
+
+
+def test_branches_of_a_graph_overlap():
+    first, short, long, last = spans(
+        scenario("diamond", settings={"queue.launch_gap": 500, "core.clock": 1000})
+    )
+    assert short[0] == long[0] == first[1] + 500
+    assert last[0] == long[1] + 500
+
+
+def test_pause_of_the_host_takes_no_simulated_time():
+    first, second = spans(scenario("pause"))
+    assert first[0] == second[0]
 
 
 def test_more_launches_than_the_queue_holds():

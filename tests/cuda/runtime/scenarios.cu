@@ -177,6 +177,40 @@ static void fault_with_work_behind_it()
     TRUE(skipped);
 }
 
+// Two branches between a first kernel and a last.
+static void diamond()
+{
+    unsigned *out = word();
+    cudaStream_t one = make_stream(), two = make_stream();
+    cudaEvent_t event;
+    cudaGraph_t graph;
+    cudaGraphExec_t exec;
+    OK(cudaEventCreate(&event));
+    OK(cudaStreamBeginCapture(one, cudaStreamCaptureModeGlobal));
+    work<<<1, 32, 0, one>>>(out, 100);
+    OK(cudaEventRecord(event, one));
+    OK(cudaStreamWaitEvent(two, event));
+    work<<<1, 32, 0, one>>>(out, 100);
+    work<<<1, 32, 0, two>>>(out, 1000);
+    OK(cudaEventRecord(event, two));
+    OK(cudaStreamWaitEvent(one, event));
+    work<<<1, 32, 0, one>>>(out, 100);
+    OK(cudaStreamEndCapture(one, &graph));
+    OK(cudaGraphInstantiate(&exec, graph, 0));
+    OK(cudaGraphLaunch(exec, one));
+}
+
+static void pause_between_launches()
+{
+    unsigned *out = device_zeros<unsigned>(128), *pinned;
+    OK(cudaMallocHost(&pinned, 512));
+    cudaStream_t stream = make_stream();
+    work<<<1, 32, 0, stream>>>(out, 1000);
+    OK(cudaMemcpyAsync(pinned, out, 512, cudaMemcpyDefault, stream));
+    usleep(1700000);
+    work<<<1, 32, 0, make_stream()>>>(out, 1000);
+}
+
 static void run(const std::string &name)
 {
     if (name == "times") {
@@ -189,6 +223,18 @@ static void run(const std::string &name)
         for (int i = 0; i < 3; i++)
             work<<<1, 32, 0, name == "in_order" ? 0 : make_stream(name == "priorities" ? -i : 0)>>>(out,
                                                                                                     1000);
+    } else if (name == "diamond") {
+        diamond();
+    } else if (name == "pause") {
+        pause_between_launches();
+    } else if (name == "greedy") {
+        for (int i = 0; i < 2; i++)
+            work<<<1, 1024, 40000>>>(word(), 1);
+    } else if (name == "exit_in_callback") {
+        work<<<1, 1>>>(word(), 1);
+        OK(cudaLaunchHostFunc(
+            0, [](void *) { std::exit(7); }, nullptr));
+        OK(cudaDeviceSynchronize());
     } else if (name == "many") {
         unsigned *out = word();
         for (int i = 0; i < 5000; i++)
