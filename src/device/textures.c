@@ -21,13 +21,13 @@ static bool was_created(const Device *device, Address handle, DescriptorKind kin
            region->flags == REGION_HOLDS_HANDLE;
 }
 
-static void free_levels(Device *device, const Image *image)
+static void free_levels(Device *device, const TexelImage *image)
 {
     for (unsigned level = 0; level < image_level_count(image) && image->level_base[level]; level++)
         address_space_release(device->memory, image->level_base[level]);
 }
 
-static bool allocate_levels(Device *device, Image *image)
+static bool allocate_levels(Device *device, TexelImage *image)
 {
     for (unsigned index = 0; index < image_level_count(image); index++) {
         ImageLevel level = image_level(image, index);
@@ -89,7 +89,8 @@ static bool fits(uint64_t start, uint64_t length, uint64_t size)
     return start <= size && length <= size - start;
 }
 
-bool device_array_box(const Image *array, uint64_t x, uint64_t y, uint64_t z, Extent extent, Strided *box)
+bool device_array_box(const TexelImage *array, uint64_t x, uint64_t y, uint64_t z, Extent extent,
+                      Strided *box)
 {
     ImageLevel level = image_level(array, 0);
     *box = (Strided){.base = level.base + z * level.slice_pitch + y * level.row_pitch + x,
@@ -99,16 +100,16 @@ bool device_array_box(const Image *array, uint64_t x, uint64_t y, uint64_t z, Ex
            fits(y, extent.rows, level.size[1]) && fits(z, extent.slices, level.slices);
 }
 
-Image device_image_of_memory(Address base, TexelFormat format, uint32_t width, uint32_t height,
-                             uint64_t row_pitch)
+TexelImage device_image_of_memory(Address base, TexelFormat format, uint32_t width, uint32_t height,
+                                  uint64_t row_pitch)
 {
-    return (Image){.format = format,
-                   .shape = {.width = width, .height = height},
-                   .row_pitch = height ? row_pitch : max_u64(width, 1) * texel_bytes(format),
-                   .level_base = {base}};
+    return (TexelImage){.format = format,
+                        .shape = {.width = width, .height = height},
+                        .row_pitch = height ? row_pitch : max_u64(width, 1) * texel_bytes(format),
+                        .level_base = {base}};
 }
 
-bool device_narrow_image(Image *image, unsigned first_level, unsigned last_level, unsigned first_layer,
+bool device_narrow_image(TexelImage *image, unsigned first_level, unsigned last_level, unsigned first_layer,
                          unsigned last_layer)
 {
     if (first_level > last_level || last_level >= image_level_count(image) || first_layer > last_layer ||

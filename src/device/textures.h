@@ -22,18 +22,19 @@ bool device_free_array(Device *device, Address array);
 /* Describes a box of an array's first level as one side of a copy. `x` is in bytes, and `z` counts depth,
  * layers or faces. Fails if the box is not inside the array. The addresses are those that the bytes would
  * have if they were not tiled, so only device_copy_tiled can use them. */
-bool device_array_box(const Image *array, uint64_t x, uint64_t y, uint64_t z, Extent extent, Strided *box);
+bool device_array_box(const TexelImage *array, uint64_t x, uint64_t y, uint64_t z, Extent extent,
+                      Strided *box);
 
 /* As device_copy, where either side or both may be a box of an array. */
 void device_copy_tiled(Device *device, Queue *queue, Strided to, Strided from, Extent extent, bool wait);
 
 /* Textures and surfaces. The image is an array's own, a part of it, or plain memory. */
 
-Image device_image_of_memory(Address base, TexelFormat format, uint32_t width, uint32_t height,
-                             uint64_t row_pitch); /* a height of 0 means one dimension */
+TexelImage device_image_of_memory(Address base, TexelFormat format, uint32_t width, uint32_t height,
+                                  uint64_t row_pitch); /* a height of 0 means one dimension */
 
 /* Narrows an image to some levels and layers. Fails if it lacks them; one without any has one of each. */
-bool device_narrow_image(Image *image, unsigned first_level, unsigned last_level, unsigned first_layer,
+bool device_narrow_image(TexelImage *image, unsigned first_level, unsigned last_level, unsigned first_layer,
                          unsigned last_layer);
 
 /* Keeps a copy of `note`, which is the API's own account of the object. Returns 0 when there is no room. */

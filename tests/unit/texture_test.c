@@ -19,8 +19,8 @@ static void a_line_holds_a_block(void **state)
         {{0, 1, 1}, 16, 8}, {{0, 1, 2}, 8, 8}, {{0, 4, 1}, 8, 4}, {{0, 2, 4}, 4, 4}, {{0, 4, 4}, 4, 2}};
     enum { WIDTH = 48, HEIGHT = 24 };
     for (size_t i = 0; i < COUNT_OF(blocks); i++) {
-        ImageLevel level =
-            image_level(&(Image){.format = blocks[i].format, .shape = {.width = WIDTH, .height = HEIGHT}}, 0);
+        ImageLevel level = image_level(
+            &(TexelImage){.format = blocks[i].format, .shape = {.width = WIDTH, .height = HEIGHT}}, 0);
         uint64_t bytes = texel_bytes(blocks[i].format);
         bool taken[WIDTH * HEIGHT] = {0};
         for (unsigned y = 0; y < HEIGHT; y++) {
@@ -73,7 +73,7 @@ static Address variable(Module *module, const char *name)
 static void bind(Module *module, const AddressSpace *memory, const char *name, DescriptorKind kind)
 {
     Descriptor descriptor = *descriptor_find(memory, variable(module, name), kind);
-    descriptor.image = (Image){{CHANNEL_FLOAT, 1, 4}, {.width = 4}, 16, {variable(module, "texels")}};
+    descriptor.image = (TexelImage){{CHANNEL_FLOAT, 1, 4}, {.width = 4}, 16, {variable(module, "texels")}};
     descriptor_store(variable(module, name), &descriptor);
 }
 

@@ -36,7 +36,7 @@ static uint64_t bytes_from(const void *base)
     return region->reach - ((Address)base - region->base);
 }
 
-static cudaError_t linear_image(const struct cudaResourceDesc *resource, Image *image)
+static cudaError_t linear_image(const struct cudaResourceDesc *resource, TexelImage *image)
 {
     __auto_type linear = &resource->res.linear;
     TexelFormat format;
@@ -49,7 +49,7 @@ static cudaError_t linear_image(const struct cudaResourceDesc *resource, Image *
     return cudaSuccess;
 }
 
-static cudaError_t pitched_image(const struct cudaResourceDesc *resource, Image *image)
+static cudaError_t pitched_image(const struct cudaResourceDesc *resource, TexelImage *image)
 {
     __auto_type pitched = &resource->res.pitch2D;
     TexelFormat format;
@@ -67,7 +67,7 @@ static cudaError_t pitched_image(const struct cudaResourceDesc *resource, Image 
     return cudaSuccess;
 }
 
-static cudaError_t image_of(const struct cudaResourceDesc *resource, Image *image)
+static cudaError_t image_of(const struct cudaResourceDesc *resource, TexelImage *image)
 {
     const Descriptor *array;
     switch (resource->resType) {
@@ -81,7 +81,7 @@ static cudaError_t image_of(const struct cudaResourceDesc *resource, Image *imag
     return cudaSuccess;
 }
 
-static cudaError_t apply_view(const struct cudaResourceViewDesc *view, Image *image)
+static cudaError_t apply_view(const struct cudaResourceViewDesc *view, TexelImage *image)
 {
     /* A view's formats are each of these with 1, 2 and 4 channels. */
     static const TexelFormat scalars[] = {
@@ -108,7 +108,8 @@ static cudaError_t apply_view(const struct cudaResourceViewDesc *view, Image *im
                : cudaErrorInvalidValue;
 }
 
-static cudaError_t sampler_of(const struct cudaTextureDesc *texture, const Image *image, Sampler *sampler)
+static cudaError_t sampler_of(const struct cudaTextureDesc *texture, const TexelImage *image,
+                              Sampler *sampler)
 {
     static const AddressMode modes[] = {[cudaAddressModeWrap] = ADDRESS_WRAP,
                                         [cudaAddressModeClamp] = ADDRESS_CLAMP,

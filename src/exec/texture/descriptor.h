@@ -27,8 +27,8 @@ typedef enum { DESCRIPTOR_TEXTURE, DESCRIPTOR_SAMPLER, DESCRIPTOR_SURFACE, DESCR
 
 typedef struct {
     DescriptorKind kind;
-    unsigned flags; /* the API's own */
-    Image image;    /* zeros in a sampler, and in a named reference that is not bound */
+    unsigned flags;   /* the API's own */
+    TexelImage image; /* zeros in a sampler, and in a named reference that is not bound */
     Sampler sampler;
 } Descriptor;
 

@@ -5,7 +5,7 @@
 static uint32_t size_at_level(uint32_t size, unsigned level) { return (uint32_t)max_u64(size >> level, 1); }
 static unsigned faces_of(const ImageShape *shape) { return shape->cube ? CUBE_FACES : 1; }
 
-ImageLevel image_level(const Image *image, unsigned level)
+ImageLevel image_level(const TexelImage *image, unsigned level)
 {
     const ImageShape *shape = &image->shape;
     ImageLevel out = {
@@ -24,7 +24,7 @@ ImageLevel image_level(const Image *image, unsigned level)
     return out;
 }
 
-const Region *image_level_region(const Image *image, const ImageLevel *level, const AddressSpace *memory)
+const Region *image_level_region(const TexelImage *image, const ImageLevel *level, const AddressSpace *memory)
 {
     const Region *region = address_space_find(memory, level->base);
     if (!region || region_holds_array(region) != !image->row_pitch)
@@ -35,7 +35,7 @@ const Region *image_level_region(const Image *image, const ImageLevel *level, co
     return bytes <= region->reach - (level->base - region->base) ? region : NULL;
 }
 
-void image_keep_levels(Image *image, unsigned first, unsigned count)
+void image_keep_levels(TexelImage *image, unsigned first, unsigned count)
 {
     ImageShape *shape = &image->shape;
     memmove(image->level_base, image->level_base + first, count * sizeof(Address));
@@ -45,7 +45,7 @@ void image_keep_levels(Image *image, unsigned first, unsigned count)
     shape->levels = shape->levels ? count : 0;
 }
 
-void image_keep_layers(Image *image, unsigned first, unsigned count)
+void image_keep_layers(TexelImage *image, unsigned first, unsigned count)
 {
     for (unsigned level = 0; level < image_level_count(image); level++)
         image->level_base[level] += image_level(image, level).slice_pitch * first * faces_of(&image->shape);

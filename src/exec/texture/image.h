@@ -34,7 +34,7 @@ typedef struct {
     ImageShape shape;
     uint64_t row_pitch; /* of plain memory; 0 for an array */
     Address level_base[MAX_LEVELS];
-} Image;
+} TexelImage;
 
 /* One level of an image. Its slices are its depth, or its layers' faces. */
 typedef struct {
@@ -55,7 +55,7 @@ static inline bool region_holds_array(const Region *region)
 
 static inline unsigned texel_bytes(TexelFormat format) { return format.channels * format.channel_bytes; }
 static inline bool format_is_integer(TexelFormat format) { return format.kind <= CHANNEL_SIGNED; }
-static inline unsigned image_level_count(const Image *image)
+static inline unsigned image_level_count(const TexelImage *image)
 {
     return (unsigned)max_u64(image->shape.levels, 1);
 }
@@ -73,11 +73,12 @@ ALWAYS_INLINE uint64_t tiled_row(uint64_t row, uint64_t row_pitch, unsigned tile
     return (row - within) * row_pitch + within * (LINE_BYTES >> tile_shift);
 }
 
-ImageLevel image_level(const Image *image, unsigned level);
+ImageLevel image_level(const TexelImage *image, unsigned level);
 
 /* The region that holds the whole level, or NULL if that has been freed. */
-const Region *image_level_region(const Image *image, const ImageLevel *level, const AddressSpace *memory);
+const Region *image_level_region(const TexelImage *image, const ImageLevel *level,
+                                 const AddressSpace *memory);
 
 /* Narrow an array to some of its levels or layers, which must exist. */
-void image_keep_levels(Image *image, unsigned first, unsigned count);
-void image_keep_layers(Image *image, unsigned first, unsigned count);
+void image_keep_levels(TexelImage *image, unsigned first, unsigned count);
+void image_keep_layers(TexelImage *image, unsigned first, unsigned count);

@@ -45,7 +45,7 @@ static void settle_addressing(Sampler *sampler, const ImageShape *shape)
             sampler->address_mode[axis] = ADDRESS_CLAMP;
 }
 
-bool texture_open(Texture *texture, const Image *image, const Sampler *sampler, bool base_only,
+bool texture_open(Texture *texture, const TexelImage *image, const Sampler *sampler, bool base_only,
                   const AddressSpace *memory, Texels *texels)
 {
     texture->image = image;

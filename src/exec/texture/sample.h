@@ -8,7 +8,7 @@
 
 /* An image and a sampler, made ready for many lookups. */
 typedef struct {
-    const Image *image;
+    const TexelImage *image;
     Sampler sampler;    /* with the address modes that apply */
     TexelFormat format; /* as it is read */
     Colour border;
@@ -19,7 +19,7 @@ typedef struct {
 } Texture;
 
 /* Fails if the image's memory has been freed. With `base_only`, lookups must be LEVEL_BASE. */
-bool texture_open(Texture *texture, const Image *image, const Sampler *sampler, bool base_only,
+bool texture_open(Texture *texture, const TexelImage *image, const Sampler *sampler, bool base_only,
                   const AddressSpace *memory, Texels *texels);
 
 typedef enum { LEVEL_BASE, LEVEL_GIVEN, LEVEL_FROM_GRADIENTS } LevelChoice;

@@ -42,7 +42,7 @@ static uint32_t order_of(TexelFormat format)
 
 static uint32_t answer(const Descriptor *descriptor, Query query, uint32_t level)
 {
-    const Image *image = &descriptor->image;
+    const TexelImage *image = &descriptor->image;
     const Sampler *sampler = &descriptor->sampler;
     switch (query) {
     case QUERY_WIDTH:

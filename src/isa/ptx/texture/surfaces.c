@@ -31,7 +31,8 @@ typedef union {
 } SurfaceForm;
 
 /* Returns 0 for a place that is out of range, unless it is clamped. */
-static Address locate(Exec *x, const Insn *in, unsigned lane, const Image *image, const ImageLevel *level)
+static Address locate(Exec *x, const Insn *in, unsigned lane, const TexelImage *image,
+                      const ImageLevel *level)
 {
     SurfaceForm form = {in->variant};
     const Operand *next = in->src + 2;
@@ -82,7 +83,7 @@ static void locate_lanes(Exec *x, const Insn *in, LaneMask lanes)
     const Descriptor *surface = lane_bound_descriptor(x, in->src[0], lowest_bit(lanes), DESCRIPTOR_SURFACE);
     if (!surface)
         return;
-    const Image *image = &surface->image;
+    const TexelImage *image = &surface->image;
     ImageLevel level = image_level(image, 0);
     if (!image_level_region(image, &level, x->launch->memory)) {
         fault_freed_image(x, in->src[0], lowest_bit(lanes), DESCRIPTOR_SURFACE);
