@@ -1,9 +1,6 @@
 /* Copies and fills. Every form comes down to `copy` or `fill` of a three-dimensional box. */
+#include "api/cudart/arrays.h"
 #include "api/cudart/work.h"
-
-/* In array_copies.c. */
-cudaError_t copy_3d_with_arrays(const struct cudaMemcpy3DParms *parameters, cudaStream_t stream,
-                                bool blocking);
 
 /* Where a call's work goes, and whether the call is the blocking form. */
 typedef struct {
