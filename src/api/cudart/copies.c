@@ -165,6 +165,27 @@ cudaError_t api_copy_3d_async(const struct cudaMemcpy3DParms *parameters, cudaSt
     return copy_3d(parameters, in_stream(stream));
 }
 
+static cudaError_t copy_3d_peer(const struct cudaMemcpy3DPeerParms *p, Order order)
+{
+    if (!p)
+        return cudaErrorInvalidValue;
+    TRY(check_device(p->srcDevice));
+    TRY(check_device(p->dstDevice));
+    return copy_3d(&(struct cudaMemcpy3DParms){p->srcArray, p->srcPos, p->srcPtr, p->dstArray, p->dstPos,
+                                               p->dstPtr, p->extent, cudaMemcpyDeviceToDevice},
+                   order);
+}
+
+cudaError_t api_copy_3d_peer(const struct cudaMemcpy3DPeerParms *parameters)
+{
+    return copy_3d_peer(parameters, BLOCKING);
+}
+
+cudaError_t api_copy_3d_peer_async(const struct cudaMemcpy3DPeerParms *parameters, cudaStream_t stream)
+{
+    return copy_3d_peer(parameters, in_stream(stream));
+}
+
 cudaError_t describe_copy_3d(const struct cudaMemcpy3DParms *parameters, Work *work)
 {
     TRY(copy_3d(parameters, into(work)));

@@ -111,7 +111,11 @@ static cudaError_t take_packed(const Kernel *kernel, void **extra, uint8_t *byte
     }
     if (!values[KEY_BUFFER] || !values[KEY_SIZE])
         return kernel->parameter_count == 0 ? cudaSuccess : cudaErrorInvalidValue;
-    memcpy(bytes, values[KEY_BUFFER], min_u64(*(const size_t *)values[KEY_SIZE], kernel->parameter_bytes));
+    size_t size = *(const size_t *)values[KEY_SIZE];
+    for (uint32_t i = 0; i < kernel->parameter_count; i++)
+        if (kernel->parameters[i].offset + kernel->parameters[i].size > size)
+            return cudaErrorInvalidValue;
+    memcpy(bytes, values[KEY_BUFFER], min_u64(size, kernel->parameter_bytes));
     return cudaSuccess;
 }
 

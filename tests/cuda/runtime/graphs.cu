@@ -175,6 +175,12 @@ static void kinds_of_node()
     add_append(child, add_append(child, nullptr, 8), 9);
     OK(cudaGraphExecChildGraphNodeSetParams(exec, nested, child));
     EQUAL(result(exec), 789);
+    static int other_input = 3;
+    OK(cudaGraphExecMemcpyNodeSetParams1D(exec, upload, number, &other_input, sizeof input,
+                                          cudaMemcpyHostToDevice));
+    EQUAL(result(exec), 389);
+    GIVES(cudaErrorInvalidValue, cudaGraphExecMemcpyNodeSetParams1D(exec, upload, output, number,
+                                                                    sizeof input, cudaMemcpyDeviceToHost));
 
     // One graph's record orders another's wait, across streams.
     cudaGraph_t first = new_graph(), second = new_graph();
@@ -265,6 +271,20 @@ static void capture()
     EQUAL(read_device(number), 0);
     EQUAL(count_nodes(graph), 6);
     EQUAL(result(instantiate(graph)), 12 + 15);
+
+    // Only an external record is a node, and only it can be timed.
+    cudaEvent_t start;
+    float milliseconds = 0;
+    OK(cudaEventCreate(&start));
+    graph = captured([&] {
+        OK(cudaEventRecordWithFlags(start, stream, cudaEventRecordExternal));
+        append<<<1, 1, 0, stream>>>(number, 6);
+        OK(cudaEventRecordWithFlags(event, stream, cudaEventRecordExternal));
+    });
+    EQUAL(count_nodes(graph), 3);
+    EQUAL(result(instantiate(graph)), 6);
+    OK(cudaEventElapsedTime(&milliseconds, start, event));
+    TRUE(milliseconds > 0);
 
     graph = new_graph();
     cudaGraphNode_t first = add_append(graph, nullptr, 4);

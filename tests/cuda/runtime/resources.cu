@@ -185,6 +185,12 @@ static void batches()
     store<<<1, 1>>>(device, first + second);
     OK(cudaMemcpyPeer(device + 2, 0, device, 0, sizeof(int)));
     EQUAL(read_device(device + 2), first + second);
+    cudaMemcpy3DPeerParms box = {};
+    box.srcPtr = box.dstPtr = make_cudaPitchedPtr(device, sizeof(int), sizeof(int), 3);
+    box.dstPos.y = 1;
+    box.extent = make_cudaExtent(sizeof(int), 1, 1);
+    OK(cudaMemcpy3DPeer(&box));
+    EQUAL(read_device(device + 1), first + second);
 }
 
 static void callback_that_waits_for_a_call()

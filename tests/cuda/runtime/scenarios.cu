@@ -229,7 +229,7 @@ static void run(const std::string &name)
         pause_between_launches();
     } else if (name == "greedy") {
         for (int i = 0; i < 2; i++)
-            work<<<1, 1024, 40000>>>(word(), 1);
+            TRUE((work<<<1, 1024, 40000>>>(word(), 1), cudaGetLastError()) != cudaSuccess);
     } else if (name == "exit_in_callback") {
         work<<<1, 1>>>(word(), 1);
         OK(cudaLaunchHostFunc(
