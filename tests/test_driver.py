@@ -3,6 +3,7 @@
 import random
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -84,7 +85,9 @@ def test_machine_code_alone_is_refused():
     assert result.stderr.count("Rebuild it") == 1
 
 
-@pytest.mark.parametrize("mistake", [".invented 3;", ".entry add() { mov.u32", ".entry add() { mov.u32 %absent, 1; }"])
+@pytest.mark.parametrize(
+    "mistake", [".invented 3;", ".entry add() { mov.u32", ".entry add() { mov.u32 %absent, 1; }"]
+)
 def test_bad_ptx_is_named_by_line(tmp_path, mistake):
     path = tmp_path / "bad.ptx"
     path.write_text(f".version 7.0\n.target sm_70\n.address_size 64\n{mistake}")
@@ -117,3 +120,11 @@ def test_nvrtc_linked():
 @needs_nvrtc
 def test_nvrtc_opened():
     passed(run(program("compile.cpp", "-DOPENED"), NVRTC))
+
+
+@needs_nvrtc
+@pytest.mark.parametrize("route", ["cubin", "ptx", "linked", "optimised"])
+def test_cuda_python(route):
+    pytest.importorskip("cuda.bindings")
+    script = SOURCES / "bindings.py"
+    passed(run(sys.executable, script, route, gpu="a100", env={"CUDA_HOME": str(TOOLKIT)}))

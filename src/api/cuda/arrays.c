@@ -28,14 +28,16 @@ cudaError_t translate_channels(CUarray_format format, unsigned count, struct cud
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (formats[i].format == format && count <= 4 && count_bits(count) == 1) {
             int bits = formats[i].bits;
-            *channels = (struct cudaChannelFormatDesc){bits, count > 1 ? bits : 0, count > 2 ? bits : 0, count > 2 ? bits : 0, formats[i].kind};
+            *channels = (struct cudaChannelFormatDesc){bits, count > 1 ? bits : 0, count > 2 ? bits : 0,
+                                                       count > 2 ? bits : 0, formats[i].kind};
             return cudaSuccess;
         }
     }
     return cudaErrorInvalidValue;
 }
 
-cudaError_t untranslate_channels(const struct cudaChannelFormatDesc *channels, CUarray_format *format, unsigned *count)
+cudaError_t untranslate_channels(const struct cudaChannelFormatDesc *channels, CUarray_format *format,
+                                 unsigned *count)
 {
     *count = channels->w ? 4 : channels->y ? 2 : 1;
     for (size_t i = 0; i < COUNT_OF(formats); i++)
@@ -57,21 +59,25 @@ cudaError_t driver_array_create_3d(cudaArray_t *array, const CUDA_ARRAY3D_DESCRI
 {
     struct cudaChannelFormatDesc channels;
     TRY(d ? translate_channels(d->Format, d->NumChannels, &channels) : cudaErrorInvalidValue);
-    return api_allocate_array_3d(array, &channels, (struct cudaExtent){d->Width, d->Height, d->Depth}, d->Flags);
+    return api_allocate_array_3d(array, &channels, (struct cudaExtent){d->Width, d->Height, d->Depth},
+                                 d->Flags);
 }
 
 cudaError_t driver_array_create(cudaArray_t *array, const CUDA_ARRAY_DESCRIPTOR *d)
 {
     if (!d)
         return cudaErrorInvalidValue;
-    return driver_array_create_3d(array, &(CUDA_ARRAY3D_DESCRIPTOR){d->Width, d->Height, 0, d->Format, d->NumChannels, 0});
+    return driver_array_create_3d(
+        array, &(CUDA_ARRAY3D_DESCRIPTOR){d->Width, d->Height, 0, d->Format, d->NumChannels, 0});
 }
 
-cudaError_t driver_mipmapped_array_create(cudaMipmappedArray_t *array, const CUDA_ARRAY3D_DESCRIPTOR *d, unsigned levels)
+cudaError_t driver_mipmapped_array_create(cudaMipmappedArray_t *array, const CUDA_ARRAY3D_DESCRIPTOR *d,
+                                          unsigned levels)
 {
     struct cudaChannelFormatDesc channels;
     TRY(d ? translate_channels(d->Format, d->NumChannels, &channels) : cudaErrorInvalidValue);
-    return api_allocate_mipmapped_array(array, &channels, (struct cudaExtent){d->Width, d->Height, d->Depth}, levels, d->Flags);
+    return api_allocate_mipmapped_array(array, &channels, (struct cudaExtent){d->Width, d->Height, d->Depth},
+                                        levels, d->Flags);
 }
 
 cudaError_t driver_array_description_3d(CUDA_ARRAY3D_DESCRIPTOR *description, cudaArray_t array)

@@ -1,5 +1,5 @@
 /* Copies and fills that the runtime has in another shape. */
-#include "api/cuda/driver.h"
+#include "api/cuda/textures.h"
 #include "api/cudart/work.h"
 
 static void *pointer_of(CUmemorytype type, const void *host, CUdeviceptr device)
@@ -23,7 +23,20 @@ static bool is_memory_type(CUmemorytype type)
     return type >= CU_MEMORYTYPE_HOST && type <= CU_MEMORYTYPE_UNIFIED;
 }
 
-static cudaError_t translate_copy(const CUDA_MEMCPY3D *c, struct cudaMemcpy3DParms *p)
+/* The runtime counts an array's columns in elements, and the driver in bytes. */
+static cudaError_t use_array(CUarray array, cudaArray_t *place, size_t *x, size_t width_bytes, size_t *width)
+{
+    size_t element_bytes;
+    TRY(array_element_bytes(array, &element_bytes));
+    if (*x % element_bytes || width_bytes % element_bytes)
+        return cudaErrorInvalidValue;
+    *place = (cudaArray_t)array;
+    *x /= element_bytes;
+    *width = width_bytes / element_bytes;
+    return cudaSuccess;
+}
+
+cudaError_t translate_copy(const CUDA_MEMCPY3D *c, struct cudaMemcpy3DParms *p)
 {
     if (!c || !is_memory_type(c->srcMemoryType) || !is_memory_type(c->dstMemoryType) || c->srcLOD ||
         c->dstLOD)
@@ -38,6 +51,10 @@ static cudaError_t translate_copy(const CUDA_MEMCPY3D *c, struct cudaMemcpy3DPar
         .extent = {c->WidthInBytes, c->Height, c->Depth},
         .kind = kind_of(c->dstMemoryType, c->srcMemoryType),
     };
+    if (c->srcMemoryType == CU_MEMORYTYPE_ARRAY)
+        TRY(use_array(c->srcArray, &p->srcArray, &p->srcPos.x, c->WidthInBytes, &p->extent.width));
+    if (c->dstMemoryType == CU_MEMORYTYPE_ARRAY)
+        TRY(use_array(c->dstArray, &p->dstArray, &p->dstPos.x, c->WidthInBytes, &p->extent.width));
     return cudaSuccess;
 }
 

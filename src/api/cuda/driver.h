@@ -86,10 +86,6 @@ cudaError_t driver_launch(const CUlaunchConfig *config, const void *key, void **
 cudaError_t driver_best_block(int *blocks, int *threads, const void *key, CUoccupancyB2DSize shared_bytes_of,
                               size_t shared_bytes, int max_threads, unsigned flags);
 
-/* `*arguments` is left pointing at each of the kernel's arguments, in `extra`'s buffer if that is how they
- * came, and is then valid until the next call. */
-cudaError_t unpack_arguments(const void *key, void ***arguments, void **extra);
-
 /* memory.c */
 
 cudaError_t driver_allocate(void **pointer, size_t size);
@@ -103,6 +99,7 @@ cudaError_t driver_pointer_attributes(unsigned count, const int *attributes, voi
 
 /* copies.c. `stream` points at the stream of an asynchronous call, and is NULL for a blocking one. */
 
+cudaError_t translate_copy(const CUDA_MEMCPY3D *copy, struct cudaMemcpy3DParms *translated);
 cudaError_t driver_copy_2d(const CUDA_MEMCPY2D *copy, const cudaStream_t *stream);
 cudaError_t driver_copy_3d(const CUDA_MEMCPY3D *copy, const cudaStream_t *stream);
 cudaError_t driver_fill(void *to, size_t pitch, unsigned value, unsigned element_bytes, size_t width,

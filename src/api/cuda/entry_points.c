@@ -3,8 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "api/cuda/driver.h"
+#include "api/cuda/graphs.h"
 #include "api/cuda/names.h"
+#include "api/cuda/textures.h"
 
 typedef enum { WANTS_NOTHING, WANTS_INIT, WANTS_DEVICE, WANTS_CONTEXT } Wants;
 

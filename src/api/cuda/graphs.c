@@ -14,8 +14,9 @@ cudaError_t translate_kernel(const CUDA_KERNEL_NODE_PARAMS *from, struct cudaKer
         .blockDim = {from->blockDimX, from->blockDimY, from->blockDimZ},
         .sharedMemBytes = from->sharedMemBytes,
         .kernelParams = from->kernelParams,
+        .extra = from->extra,
     };
-    return unpack_arguments(to->func, &to->kernelParams, from->extra);
+    return cudaSuccess;
 }
 
 /* The other kinds of node are laid out alike. */
@@ -30,7 +31,8 @@ cudaError_t translate_node(const CUgraphNodeParams *from, struct cudaGraphNodePa
     memset(to->reserved1, 0, sizeof to->reserved1);
     if (from->type == CU_GRAPH_NODE_TYPE_MEMCPY)
         return translate_copy(&from->memcpy.copyParams, &to->memcpy.copyParams);
-    return translate_kernel((const CUDA_KERNEL_NODE_PARAMS *)&from->kernel, (struct cudaKernelNodeParams *)&to->kernel);
+    return translate_kernel((const CUDA_KERNEL_NODE_PARAMS *)&from->kernel,
+                            (struct cudaKernelNodeParams *)&to->kernel);
 }
 
 cudaError_t return_outputs(const struct cudaGraphNodeParams *from, CUgraphNodeParams *to)
@@ -46,15 +48,17 @@ cudaError_t driver_kernel_node(cudaGraphNode_t node, CUDA_KERNEL_NODE_PARAMS *pa
 {
     struct cudaKernelNodeParams p;
     TRY(api_get_kernel_node(node, &p));
-    CUDA_KERNEL_NODE_PARAMS answer = {p.func, p.gridDim.x, p.gridDim.y, p.gridDim.z, p.blockDim.x, p.blockDim.y,
-                                      p.blockDim.z, p.sharedMemBytes, p.kernelParams, NULL, p.func, current_context()};
+    CUDA_KERNEL_NODE_PARAMS answer = {p.func,         p.gridDim.x,  p.gridDim.y,  p.gridDim.z,
+                                      p.blockDim.x,   p.blockDim.y, p.blockDim.z, p.sharedMemBytes,
+                                      p.kernelParams, NULL,         p.func,       current_context()};
     return ANSWER(parameters, answer);
 }
 
 static CUmemorytype type_of(const void *pointer)
 {
     enum cudaMemoryType type = memory_type_of((Address)pointer);
-    return type == cudaMemoryTypeDevice || type == cudaMemoryTypeManaged ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+    return type == cudaMemoryTypeDevice || type == cudaMemoryTypeManaged ? CU_MEMORYTYPE_DEVICE
+                                                                         : CU_MEMORYTYPE_HOST;
 }
 
 cudaError_t driver_copy_node(cudaGraphNode_t node, CUDA_MEMCPY3D *parameters)
@@ -64,12 +68,14 @@ cudaError_t driver_copy_node(cudaGraphNode_t node, CUDA_MEMCPY3D *parameters)
     size_t element_bytes = 1;
     if (p.srcArray || p.dstArray)
         TRY(array_element_bytes((CUarray)(p.srcArray ? p.srcArray : p.dstArray), &element_bytes));
-#define SIDE(side)                                                                                       \
-    .side##XInBytes = p.side##Pos.x * (p.side##Array ? element_bytes : 1), .side##Y = p.side##Pos.y,       \
-    .side##Z = p.side##Pos.z, .side##MemoryType = p.side##Array ? CU_MEMORYTYPE_ARRAY : type_of(p.side##Ptr.ptr), \
-    .side##Host = p.side##Ptr.ptr, .side##Device = (Address)p.side##Ptr.ptr, .side##Array = (CUarray)p.side##Array, \
-    .side##Pitch = p.side##Ptr.pitch, .side##Height = p.side##Ptr.ysize
-    CUDA_MEMCPY3D answer = {SIDE(src), SIDE(dst), .WidthInBytes = p.extent.width * element_bytes, .Height = p.extent.height,
-                            .Depth = p.extent.depth};
+#define SIDE(side)                                                                                   \
+    .side##XInBytes = p.side##Pos.x * (p.side##Array ? element_bytes : 1), .side##Y = p.side##Pos.y, \
+    .side##Z = p.side##Pos.z,                                                                        \
+    .side##MemoryType = p.side##Array ? CU_MEMORYTYPE_ARRAY : type_of(p.side##Ptr.ptr),              \
+    .side##Host = p.side##Ptr.ptr, .side##Device = (Address)p.side##Ptr.ptr,                         \
+    .side##Array = (CUarray)p.side##Array, .side##Pitch = p.side##Ptr.pitch,                         \
+    .side##Height = p.side##Ptr.ysize
+    CUDA_MEMCPY3D answer = {SIDE(src), SIDE(dst), .WidthInBytes = p.extent.width * element_bytes,
+                            .Height = p.extent.height, .Depth = p.extent.depth};
     return ANSWER(parameters, answer);
 }

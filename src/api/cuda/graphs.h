@@ -9,10 +9,13 @@
         struct type translated[1];               \
         THEN(translation, call);                 \
     })
-#define WITH_KERNEL(parameters, call) WITH_TRANSLATED(cudaKernelNodeParams, translate_kernel(parameters, translated), call)
-#define WITH_COPY(parameters, call) WITH_TRANSLATED(cudaMemcpy3DParms, translate_copy(parameters, translated), call)
-#define WITH_NODE(parameters, call) \
-    WITH_TRANSLATED(cudaGraphNodeParams, translate_node(parameters, translated), THEN(call, return_outputs(translated, parameters)))
+#define WITH_KERNEL(parameters, call) \
+    WITH_TRANSLATED(cudaKernelNodeParams, translate_kernel(parameters, translated), call)
+#define WITH_COPY(parameters, call) \
+    WITH_TRANSLATED(cudaMemcpy3DParms, translate_copy(parameters, translated), call)
+#define WITH_NODE(parameters, call)                                              \
+    WITH_TRANSLATED(cudaGraphNodeParams, translate_node(parameters, translated), \
+                    THEN(call, return_outputs(translated, parameters)))
 
 cudaError_t translate_kernel(const CUDA_KERNEL_NODE_PARAMS *from, struct cudaKernelNodeParams *to);
 cudaError_t translate_node(const CUgraphNodeParams *from, struct cudaGraphNodeParams *to);

@@ -47,7 +47,8 @@ cudaError_t api_kernel_set_attribute(const void *kernel, enum cudaFuncAttribute 
     return api_function_set_attribute(kernel, attribute, value);
 }
 
-cudaError_t unpack_arguments(const void *key, void ***arguments, void **extra)
+/* Points `*arguments` at each argument in the buffer that `extra` gives, if any, until the next call. */
+static cudaError_t unpack_arguments(const void *key, void ***arguments, void **extra)
 {
     char *buffer = NULL;
     const size_t *size = NULL;

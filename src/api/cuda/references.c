@@ -1,5 +1,5 @@
-/* The textures and surfaces that PTX declares by name. Each change makes an object with the reference's settings,
- * and copies its descriptor into the module's variable. */
+/* The textures and surfaces that PTX declares by name. Each change makes an object with the reference's
+ * settings, and copies its descriptor into the module's variable. */
 #include <string.h>
 
 #include "api/cuda/textures.h"
@@ -13,14 +13,16 @@ static const Descriptor *descriptor_of(Address handle)
     const Region *region = device_region(the_device, handle);
     if (!region || region->kind != REGION_MODULE)
         return NULL;
-    return device_descriptor(the_device, handle, DESCRIPTOR_TEXTURE) ?: device_descriptor(the_device, handle, DESCRIPTOR_SURFACE);
+    return device_descriptor(the_device, handle, DESCRIPTOR_TEXTURE)
+               ?: device_descriptor(the_device, handle, DESCRIPTOR_SURFACE);
 }
 
 cudaError_t driver_module_reference(Address *handle, Binary *binary, const char *name, bool is_surface)
 {
     void *variable;
     TRY(driver_module_global(&variable, NULL, binary, name));
-    if (!device_descriptor(the_device, (Address)variable, is_surface ? DESCRIPTOR_SURFACE : DESCRIPTOR_TEXTURE))
+    if (!device_descriptor(the_device, (Address)variable,
+                           is_surface ? DESCRIPTOR_SURFACE : DESCRIPTOR_TEXTURE))
         return cudaErrorSymbolNotFound;
     return ANSWER(handle, (Address)variable);
 }
@@ -35,10 +37,11 @@ cudaError_t reference_read(Address handle, Reference *reference)
         return cudaSuccess;
     }
     /* What the PTX declared. */
-    static const CUaddress_mode modes[] = {
-        [ADDRESS_WRAP] = CU_TR_ADDRESS_MODE_WRAP,          [ADDRESS_MIRROR] = CU_TR_ADDRESS_MODE_MIRROR,
-        [ADDRESS_HALF_BORDER] = CU_TR_ADDRESS_MODE_CLAMP, [ADDRESS_CLAMP] = CU_TR_ADDRESS_MODE_CLAMP,
-        [ADDRESS_BORDER] = CU_TR_ADDRESS_MODE_BORDER};
+    static const CUaddress_mode modes[] = {[ADDRESS_WRAP] = CU_TR_ADDRESS_MODE_WRAP,
+                                           [ADDRESS_MIRROR] = CU_TR_ADDRESS_MODE_MIRROR,
+                                           [ADDRESS_HALF_BORDER] = CU_TR_ADDRESS_MODE_CLAMP,
+                                           [ADDRESS_CLAMP] = CU_TR_ADDRESS_MODE_CLAMP,
+                                           [ADDRESS_BORDER] = CU_TR_ADDRESS_MODE_BORDER};
     const Sampler *sampler = &descriptor->sampler;
     *reference = (Reference){.format = CU_AD_FORMAT_FLOAT, .channels = 1};
     reference->texture.filterMode = sampler->linear ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT;
@@ -52,7 +55,7 @@ cudaError_t reference_read(Address handle, Reference *reference)
 static cudaError_t describe(const Reference *reference, Descriptor *descriptor)
 {
     CUDA_RESOURCE_DESC resource = reference->resource;
-    descriptor->image = (Image){0};
+    descriptor->image = (TexelImage){0};
     if (!reference->is_bound || !device_region(the_device, resource.res.linear.devPtr))
         return cudaSuccess;
     resource.res.linear.format = reference->format;
@@ -76,7 +79,8 @@ cudaError_t reference_write(Address handle, const Reference *reference)
     else
         LIST_PUSH(references, *reference);
     descriptor.flags = place ? place : (unsigned)references.count;
-    return device_set_descriptor(the_device, handle, &descriptor) ? cudaSuccess : cudaErrorInvalidResourceHandle;
+    return device_set_descriptor(the_device, handle, &descriptor) ? cudaSuccess
+                                                                  : cudaErrorInvalidResourceHandle;
 }
 
 static cudaError_t bind_to(Address handle, Reference *reference, CUDA_RESOURCE_DESC resource)
@@ -111,7 +115,8 @@ cudaError_t driver_bind_memory(size_t *offset, Address handle, Address base, siz
         *offset = slack;
     else if (slack)
         return cudaErrorInvalidValue;
-    CUDA_RESOURCE_DESC resource = {.resType = CU_RESOURCE_TYPE_LINEAR, .res.linear = {.devPtr = base - slack, .sizeInBytes = bytes + slack}};
+    CUDA_RESOURCE_DESC resource = {.resType = CU_RESOURCE_TYPE_LINEAR,
+                                   .res.linear = {.devPtr = base - slack, .sizeInBytes = bytes + slack}};
     return bind_to(handle, &reference, resource);
 }
 
@@ -125,7 +130,8 @@ cudaError_t driver_bind_rows(Address handle, const CUDA_ARRAY_DESCRIPTOR *shape,
     reference.channels = shape->NumChannels;
     CUDA_RESOURCE_DESC resource = {
         .resType = CU_RESOURCE_TYPE_PITCH2D,
-        .res.pitch2D = {.devPtr = base, .width = shape->Width, .height = shape->Height, .pitchInBytes = pitch}};
+        .res.pitch2D = {
+            .devPtr = base, .width = shape->Width, .height = shape->Height, .pitchInBytes = pitch}};
     return bind_to(handle, &reference, resource);
 }
 

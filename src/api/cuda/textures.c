@@ -6,7 +6,8 @@
 #include "api/cudart/arrays.h"
 
 /* Also says what a texel is. */
-static cudaError_t translate_resource(const CUDA_RESOURCE_DESC *from, struct cudaResourceDesc *to, TexelFormat *format)
+static cudaError_t translate_resource(const CUDA_RESOURCE_DESC *from, struct cudaResourceDesc *to,
+                                      TexelFormat *format)
 {
     if (!from || from->flags)
         return cudaErrorInvalidValue;
@@ -28,7 +29,8 @@ static cudaError_t translate_resource(const CUDA_RESOURCE_DESC *from, struct cud
         TRY(translate_channels(from->res.linear.format, from->res.linear.numChannels, &to->res.linear.desc));
         return format_of(&to->res.linear.desc, format);
     case CU_RESOURCE_TYPE_PITCH2D:
-        to->res.pitch2D = (__typeof__(to->res.pitch2D)){host_pointer(rows->devPtr), {0}, rows->width, rows->height, rows->pitchInBytes};
+        to->res.pitch2D = (__typeof__(to->res.pitch2D)){
+            host_pointer(rows->devPtr), {0}, rows->width, rows->height, rows->pitchInBytes};
         TRY(translate_channels(rows->format, rows->numChannels, &to->res.pitch2D.desc));
         return format_of(&to->res.pitch2D.desc, format);
     }
@@ -77,7 +79,8 @@ cudaError_t driver_texture_description(CUDA_TEXTURE_DESC *texture, unsigned long
     TexelFormat format = device_descriptor(the_device, object, DESCRIPTOR_TEXTURE)->image.format;
     CUDA_TEXTURE_DESC answer = {
         .filterMode = (CUfilter_mode)t.filterMode,
-        .flags = (t.readMode == cudaReadModeElementType && format_is_integer(format) ? CU_TRSF_READ_AS_INTEGER : 0) |
+        .flags = (t.readMode == cudaReadModeElementType && format_is_integer(format) ? CU_TRSF_READ_AS_INTEGER
+                                                                                     : 0) |
                  (t.normalizedCoords ? CU_TRSF_NORMALIZED_COORDINATES : 0) | (t.sRGB ? CU_TRSF_SRGB : 0) |
                  (t.disableTrilinearOptimization ? CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION : 0) |
                  (t.seamlessCubemap ? CU_TRSF_SEAMLESS_CUBEMAP : 0),

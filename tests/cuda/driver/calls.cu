@@ -1,5 +1,6 @@
 // The driver API, alone and beside the runtime. Link with -lcuda. Each argument is a file built from
 // module.cu.
+#define CUDA_ENABLE_DEPRECATED
 #include <thread>
 
 #include <cuda_runtime.h>
@@ -355,6 +356,119 @@ static void virtual_memory()
     OK(cuMemAddressFree(base, 3 * size));
 }
 
+// Reads the named texture at (0.75, 0.25) if the object is 0, and otherwise the object.
+static const char SAMPLE_PTX[] = PTX_HEADER R"(
+.global .texref named;
+.visible .entry sample(.param .u64 out, .param .u64 object)
+{
+    .reg .f32 %f<6>;
+    .reg .b64 %p, %object;
+    .reg .pred %is_named;
+    ld.param.u64 %p, [out];
+    ld.param.u64 %object, [object];
+    setp.eq.u64 %is_named, %object, 0;
+    mov.f32 %f4, 0.75;
+    mov.f32 %f5, 0.25;
+    @%is_named tex.2d.v4.f32.f32 {%f0, %f1, %f2, %f3}, [named, {%f4, %f5}];
+    @!%is_named tex.2d.v4.f32.f32 {%f0, %f1, %f2, %f3}, [%object, {%f4, %f5}];
+    st.f32 [%p], %f0;
+    ret;
+}
+)";
+
+static void textures()
+{
+    float texels[2][2] = {{8, 16}, {32, 64}};
+    CUarray array;
+    CUDA_ARRAY_DESCRIPTOR shape = {2, 2, CU_AD_FORMAT_FLOAT, 1}, answer;
+    OK(cuArrayCreate(&array, &shape));
+    OK(cuArrayGetDescriptor(&answer, array));
+    TRUE(!std::memcmp(&answer, &shape, sizeof shape));
+    for (size_t x : {0, 4}) {
+        CUDA_MEMCPY2D column = {};
+        column.srcMemoryType = CU_MEMORYTYPE_HOST, column.srcHost = texels, column.srcPitch = 8;
+        column.dstMemoryType = CU_MEMORYTYPE_ARRAY, column.dstArray = array;
+        column.srcXInBytes = column.dstXInBytes = x, column.WidthInBytes = 4, column.Height = 2;
+        OK(cuMemcpy2D(&column));
+    }
+
+    CUmodule module;
+    CUfunction sample;
+    CUtexObject object = 0;
+    CUdeviceptr out = zeros(4);
+    OK(cuModuleLoadData(&module, SAMPLE_PTX));
+    OK(cuModuleGetFunction(&sample, module, "sample"));
+    auto sampled = [&] {
+        void *arguments[] = {&out, &object};
+        OK(cuLaunchKernel(sample, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
+        return read_device<float>(out);
+    };
+    CUtexref named;
+    CUarray bound;
+    OK(cuModuleGetTexRef(&named, module, "named"));
+    OK(cuTexRefSetArray(named, array, CU_TRSA_OVERRIDE_FORMAT));
+    OK(cuTexRefSetFlags(named, 0));
+    EQUAL(sampled(), 8);
+    OK(cuTexRefSetFlags(named, CU_TRSF_NORMALIZED_COORDINATES));
+    EQUAL(sampled(), 16);
+    OK(cuTexRefGetArray(&bound, named));
+    TRUE(bound == array);
+
+    CUDA_RESOURCE_DESC resource = {CU_RESOURCE_TYPE_ARRAY, {{array}}};
+    CUDA_TEXTURE_DESC texture = {};
+    texture.addressMode[0] = texture.addressMode[1] = CU_TR_ADDRESS_MODE_CLAMP;
+    texture.filterMode = CU_TR_FILTER_MODE_LINEAR;
+    OK(cuTexObjectCreate(&object, &resource, &texture, nullptr));
+    EQUAL(sampled(), 10);
+    resource = {};
+    OK(cuTexObjectGetResourceDesc(&resource, object));
+    TRUE(resource.res.array.hArray == array);
+    OK(cuTexObjectDestroy(object));
+    OK(cuArrayDestroy(array));
+}
+
+// A captured launch, then a built one, then a copy to the host.
+static void graphs()
+{
+    CUfunction add = load_add();
+    CUdeviceptr out = zeros(128);
+    CUstream stream;
+    CUgraph graph;
+    CUgraphNode nodes[3];
+    size_t count = 1;
+    OK(cuStreamCreate(&stream, CU_STREAM_DEFAULT));
+    OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    OK(launch_add(add, out, 1, stream));
+    OK(cuStreamEndCapture(stream, &graph));
+    OK(cuGraphGetNodes(graph, nodes, &count));
+
+    CUDA_KERNEL_NODE_PARAMS kernel;
+    unsigned amount = 20, *sum;
+    void *arguments[] = {&out, &amount};
+    OK(cuGraphKernelNodeGetParams(nodes[0], &kernel));
+    TRUE(kernel.func == add && kernel.blockDimX == 32);
+    kernel.kernelParams = arguments;
+    OK(cuGraphAddKernelNode(&nodes[1], graph, &nodes[0], 1, &kernel));
+
+    OK(cuMemAllocHost((void **)&sum, 4));
+    CUDA_MEMCPY3D copy = {};
+    copy.srcMemoryType = CU_MEMORYTYPE_DEVICE, copy.srcDevice = out;
+    copy.dstMemoryType = CU_MEMORYTYPE_HOST, copy.dstHost = sum;
+    copy.WidthInBytes = 4, copy.Height = copy.Depth = 1;
+    OK(cuGraphAddMemcpyNode(&nodes[2], graph, &nodes[1], 1, &copy, current()));
+    OK(cuGraphMemcpyNodeGetParams(nodes[2], &copy));
+    TRUE(copy.srcDevice == out && copy.dstMemoryType == CU_MEMORYTYPE_HOST && copy.WidthInBytes == 4);
+
+    CUgraphExec exec;
+    OK(cuGraphInstantiate(&exec, graph, 0));
+    OK(cuGraphLaunch(exec, stream));
+    OK(cuGraphLaunch(exec, stream));
+    OK(cuStreamSynchronize(stream));
+    EQUAL(*sum, 442);
+    OK(cuGraphExecDestroy(exec));
+    OK(cuGraphDestroy(graph));
+}
+
 int main(int count, char **paths)
 {
     starting();
@@ -368,5 +482,7 @@ int main(int count, char **paths)
     launches();
     memory();
     virtual_memory();
+    textures();
+    graphs();
     return verdict();
 }

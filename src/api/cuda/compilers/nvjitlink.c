@@ -1,5 +1,5 @@
-/* nvJitLink's cubins, with their inputs' PTX added. Inputs for link-time optimisation have none, so they also go
- * to a second linker that is asked for PTX. */
+/* nvJitLink's cubins, with their inputs' PTX added. Inputs for link-time optimisation have none, so they also
+ * go to a second linker that is asked for PTX. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,9 +25,9 @@ static Link *links;
 static pthread_mutex_t links_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Calls NVIDIA's function, whose parameters have the types of these arguments. */
-#define NVIDIA(name, ...)                                 \
-    ({                                                    \
-        int (*function)() = nvidia_function(#name);       \
+#define NVIDIA(name, ...)                                  \
+    ({                                                     \
+        int (*function)() = nvidia_function(#name);        \
         function ? function(__VA_ARGS__) : INTERNAL_ERROR; \
     })
 
@@ -81,7 +81,8 @@ static void keep_input(Link *link, int type, const void *data, size_t size, cons
     else if (!is_ltoir && type != INPUT_LTOIR && type != INPUT_LIBRARY)
         device_code_add(&link->code, data, size, name, link->architecture, &error);
     if (link->optimiser && link->code.texts.count == texts && type != INPUT_CUBIN)
-        link->optimiser_has_input |= NVIDIA(nvJitLinkAddData, link->optimiser, type, data, size, name) == SUCCESS;
+        link->optimiser_has_input |=
+            NVIDIA(nvJitLinkAddData, link->optimiser, type, data, size, name) == SUCCESS;
 }
 
 static int add_data(void *handle, int type, const void *data, size_t size, const char *name)
@@ -167,11 +168,13 @@ static int destroy(void **handle)
 
 /* nvJitLink.h turns each call into one that names the header's version. */
 #define ALIAS(name, function) EXPORTED __typeof__(function) name __attribute__((alias(#function)));
-#define MINORS(name, function)                                                                   \
-    ALIAS(name##_0, function) ALIAS(name##_1, function) ALIAS(name##_2, function) ALIAS(name##_3, function) \
-    ALIAS(name##_4, function) ALIAS(name##_5, function) ALIAS(name##_6, function) ALIAS(name##_7, function) \
-    ALIAS(name##_8, function) ALIAS(name##_9, function)
-#define EXPORT(name, function) ALIAS(name, function) MINORS(__##name##_12, function) MINORS(__##name##_13, function)
+#define MINORS(name, function)                                                                              \
+    ALIAS(name##_0, function)                                                                               \
+    ALIAS(name##_1, function) ALIAS(name##_2, function) ALIAS(name##_3, function) ALIAS(name##_4, function) \
+        ALIAS(name##_5, function) ALIAS(name##_6, function) ALIAS(name##_7, function)                       \
+            ALIAS(name##_8, function) ALIAS(name##_9, function)
+#define EXPORT(name, function) \
+    ALIAS(name, function) MINORS(__##name##_12, function) MINORS(__##name##_13, function)
 
 EXPORT(nvJitLinkCreate, create)
 EXPORT(nvJitLinkAddData, add_data)
