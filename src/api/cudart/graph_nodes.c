@@ -250,8 +250,9 @@ static cudaError_t add_conditional(Place place, struct cudaConditionalNodeParams
 static cudaError_t describe_node(const struct cudaGraphNodeParams *p, Work *work)
 {
     const void *fields = p->reserved1;
+    *work = (Work){.kind = WORK_NOTHING};
     switch (p->type) {
-    case cudaGraphNodeTypeEmpty: *work = (Work){.kind = WORK_NOTHING}; return cudaSuccess;
+    case cudaGraphNodeTypeEmpty: return cudaSuccess;
     case cudaGraphNodeTypeKernel: return describe_launch(fields, work);
     case cudaGraphNodeTypeMemcpy: return describe_copy_3d(&p->memcpy.copyParams, work);
     case cudaGraphNodeTypeMemset: return describe_fill(fields, work);

@@ -49,7 +49,7 @@ void graph_memory_forget(void);
 
 /* graph_execs.c */
 
-cudaError_t exec_set_work(cudaGraphExec_t exec, cudaGraphNode_t original, Work *work);
+cudaError_t exec_set_work(cudaGraphExec_t handle, cudaGraphNode_t original, Work *work);
 void execs_forget(void);
 
 /* capture.c */

@@ -130,7 +130,7 @@ cudaError_t api_pop_configuration(dim3 *grid, dim3 *block, size_t *shared_bytes,
 /* streams.c and events.c */
 
 /* For work that cannot be captured, so it fails for a stream that is being. */
-cudaError_t queue_of(cudaStream_t stream, Queue **queue);
+cudaError_t queue_of(cudaStream_t handle, Queue **queue);
 int clamp_priority(int priority);
 void streams_forget(void);
 void events_forget(void);
