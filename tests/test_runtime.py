@@ -171,10 +171,13 @@ def test_unsupported_call_is_named_once():
     assert result.stats["stop_reason"] == "unsupported"
 
 
-def test_undecodable_kernel_is_named_once_and_others_run():
-    result = passed(scenario("undecodable"), status=125)
+def test_undecodable_kernel_is_named_once_and_others_run(tmp_path):
+    misspelt = tmp_path / "misspelt"
+    misspelt.write_bytes(program("scenarios", "--no-compress").read_bytes().replace(b"pmevent", b"pmevemt"))
+    misspelt.chmod(0o755)
+    result = passed(run(misspelt, "undecodable"), status=125)
     assert result.stderr.count("cannot run kernel") == 1
-    assert re.search(r"\.ptx:\d+.*pmevent", result.stderr)
+    assert re.search(r"\.ptx:\d+.*pmevemt", result.stderr)
     assert len(result.kernels) == 1
 
 

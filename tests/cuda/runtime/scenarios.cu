@@ -33,7 +33,7 @@ __global__ void mismatched_barriers()
         asm volatile("bar.sync 2, 64;");
 }
 
-// A performance monitor's trigger, which means nothing without the hardware.
+// The test misspells this opcode in the built program.
 __global__ void undecodable() { asm volatile("pmevent 1;"); }
 
 static unsigned *word() { return device_zeros<unsigned>(1); }
