@@ -7,7 +7,8 @@
 cudaError_t driver_device_attribute(int *value, int attribute, int ordinal)
 {
     TRY(api_device_attribute(value, (enum cudaDeviceAttr)attribute, ordinal));
-    if (attribute == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED)
+    if (attribute == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED ||
+        attribute == CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED)
         *value = 1;
     return cudaSuccess;
 }

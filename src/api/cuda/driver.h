@@ -99,7 +99,7 @@ cudaError_t driver_pointer_attributes(unsigned count, const int *attributes, voi
 
 /* copies.c. `stream` points at the stream of an asynchronous call, and is NULL for a blocking one. */
 
-cudaError_t translate_copy(const CUDA_MEMCPY3D *copy, struct cudaMemcpy3DParms *translated);
+cudaError_t translate_copy(const CUDA_MEMCPY3D *c, struct cudaMemcpy3DParms *p);
 cudaError_t driver_copy_2d(const CUDA_MEMCPY2D *copy, const cudaStream_t *stream);
 cudaError_t driver_copy_3d(const CUDA_MEMCPY3D *copy, const cudaStream_t *stream);
 cudaError_t driver_fill(void *to, size_t pitch, unsigned value, unsigned element_bytes, size_t width,
@@ -112,6 +112,8 @@ cudaError_t driver_reserve(Address *base, size_t size, size_t alignment, Address
 cudaError_t driver_unreserve(Address base, size_t size);
 cudaError_t driver_memory_create(void **handle, size_t size, const CUmemAllocationProp *properties,
                                  uint64_t flags);
+cudaError_t driver_memory_export(int *file, void *handle, unsigned type, uint64_t flags);
+cudaError_t driver_memory_import(void **handle, int file, unsigned type);
 cudaError_t driver_memory_release(void *handle);
 cudaError_t driver_memory_retain(void **handle, Address address);
 cudaError_t driver_memory_properties(CUmemAllocationProp *properties, void *handle);

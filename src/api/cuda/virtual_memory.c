@@ -1,6 +1,9 @@
 /* Virtual memory management: ranges of addresses, pieces of memory, and mappings of the one to the other. The
  * host's own mappings do the work, so two mappings of one piece see the same bytes. */
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "api/cuda/driver.h"
 #include "api/cudart/handles.h"
@@ -9,11 +12,14 @@
 #define GRANULARITY (2 * MIB)
 #define UNBACKED (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 
+enum { NO_FILE = -1 };
+
 typedef struct {
     void *handle, *bytes;
     uint64_t size;
     CUmemAllocationProp properties;
     Address charge; /* an untouched allocation, which counts it against the device's memory */
+    int file;       /* that holds its bytes if it can be shared with other processes; otherwise NO_FILE */
     unsigned retains, mappings;
 } Piece;
 
@@ -110,24 +116,65 @@ cudaError_t driver_unreserve(Address base, size_t size)
     return cudaSuccess;
 }
 
+/* Takes over the file. */
+static cudaError_t add_piece(void **handle, uint64_t size, CUmemAllocationProp properties, int file)
+{
+    int flags = MAP_SHARED | MAP_NORESERVE | (file == NO_FILE ? MAP_ANONYMOUS : 0);
+    void *bytes = size <= device_free_bytes(the_device)
+                      ? mmap(NULL, size, PROT_READ | PROT_WRITE, flags, file, 0)
+                      : MAP_FAILED;
+    if (bytes == MAP_FAILED) {
+        if (file != NO_FILE)
+            close(file);
+        return cudaErrorMemoryAllocation;
+    }
+    properties.allocFlags.compressionType = CU_MEM_ALLOCATION_COMP_NONE; /* it is only a wish */
+    Piece *piece = allocate(1, sizeof *piece);
+    Address charge = device_allocate(the_device, size, REGION_DEVICE, 0);
+    *piece = (Piece){handle_create(&pieces, piece), bytes, size, properties, charge, file, .retains = 1};
+    *handle = piece->handle;
+    return cudaSuccess;
+}
+
+static cudaError_t check_sharing(unsigned type)
+{
+    return type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
+               ? cudaSuccess
+               : unsupported("sharing memory other than by a file descriptor");
+}
+
 cudaError_t driver_memory_create(void **handle, size_t size, const CUmemAllocationProp *properties,
                                  uint64_t flags)
 {
     TRY(check_properties(properties));
     if (!handle || !is_whole(size) || flags)
         return cudaErrorInvalidValue;
-    if (properties->requestedHandleTypes || properties->allocFlags.usage)
-        return unsupported("memory for another process or for a sparse array");
-    if (size > device_free_bytes(the_device))
+    if (properties->allocFlags.usage)
+        return unsupported("memory for a sparse array");
+    if (!properties->requestedHandleTypes)
+        return add_piece(handle, size, *properties, NO_FILE);
+    TRY(check_sharing(properties->requestedHandleTypes));
+    int file = memfd_create("heddle", MFD_CLOEXEC);
+    if (file < 0)
+        return cudaErrorOperatingSystem;
+    if (ftruncate(file, (off_t)size) != 0) {
+        close(file);
         return cudaErrorMemoryAllocation;
-    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (bytes == MAP_FAILED)
-        return cudaErrorMemoryAllocation;
-    Piece *piece = allocate(1, sizeof *piece);
-    Address charge = device_allocate(the_device, size, REGION_DEVICE, 0);
-    *piece = (Piece){handle_create(&pieces, piece), bytes, size, *properties, charge, .retains = 1};
-    piece->properties.allocFlags.compressionType = CU_MEM_ALLOCATION_COMP_NONE; /* it is only a wish */
-    return ANSWER(handle, piece->handle);
+    }
+    return add_piece(handle, size, *properties, file);
+}
+
+cudaError_t driver_memory_import(void **handle, int file, unsigned type)
+{
+    TRY(check_sharing(type));
+    struct stat status;
+    if (!handle || fstat(file, &status) != 0 || !is_whole((uint64_t)status.st_size))
+        return cudaErrorInvalidValue;
+    CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                      .requestedHandleTypes = type,
+                                      .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE}};
+    int own = fcntl(file, F_DUPFD_CLOEXEC, 0);
+    return own < 0 ? cudaErrorOperatingSystem : add_piece(handle, (uint64_t)status.st_size, properties, own);
 }
 
 static cudaError_t piece_of(void *handle, Piece **piece)
@@ -136,12 +183,25 @@ static cudaError_t piece_of(void *handle, Piece **piece)
     return *piece ? cudaSuccess : cudaErrorInvalidValue;
 }
 
+cudaError_t driver_memory_export(int *file, void *handle, unsigned type, uint64_t flags)
+{
+    Piece *piece;
+    TRY(piece_of(handle, &piece));
+    TRY(check_sharing(type));
+    if (!file || flags || piece->file == NO_FILE)
+        return cudaErrorInvalidValue;
+    *file = dup(piece->file);
+    return *file < 0 ? cudaErrorOperatingSystem : cudaSuccess;
+}
+
 static void free_if_unused(Piece *piece)
 {
     if (piece->retains > 0 || piece->mappings > 0)
         return;
     handle_destroy(&pieces, piece->handle);
     munmap(piece->bytes, piece->size);
+    if (piece->file != NO_FILE)
+        close(piece->file);
     if (piece->charge)
         device_hide(the_device, piece->charge);
     free(piece);

@@ -136,7 +136,7 @@ static cudaError_t extract(Binary *binary, Error *error)
 
 static cudaError_t load_module(Binary *binary, Error *error)
 {
-    if (binary->code.texts.count == 0)
+    if (binary->wrapper && binary->code.texts.count == 0)
         TRY(extract(binary, error));
     binary->module = device_load_ptx(the_device, binary->code.texts.items, binary->code.texts.count, error);
     if (binary->module)

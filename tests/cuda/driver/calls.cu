@@ -249,6 +249,7 @@ static void launches()
                      CU_LAUNCH_PARAM_END};
     void *arguments[] = {&packed.out, &packed.amount};
     OK(cuLaunchKernel(add, 1, 1, 1, 32, 1, 1, 0, nullptr, nullptr, extra));
+    OK(cuCtxSynchronize());
     GIVES(CUDA_ERROR_INVALID_VALUE, cuLaunchKernel(add, 1, 1, 1, 32, 1, 1, 0, nullptr, arguments, extra));
     GIVES(CUDA_ERROR_INVALID_VALUE, cuLaunchKernel(add, 1, 1, 1, 2048, 1, 1, 0, nullptr, arguments, nullptr));
 
@@ -304,6 +305,8 @@ static void memory()
     EQUAL(read_device(rows + 12), 0x01020304);
     EQUAL(read_device(rows + pitch), 0xaabb1110);
     GIVES(CUDA_ERROR_INVALID_VALUE, cuMemsetD32(rows + 1, 0, 1));
+    OK(cuStreamWriteValue32(nullptr, rows + 4, 77, 0));
+    EQUAL(read_device(rows + 4), 77);
     OK(cuMemAllocAsync(&base, 4, nullptr));
     OK(cuMemcpyDtoDAsync(base, rows, 4, nullptr));
     EQUAL(read_device(base), 0xaabb0304);
@@ -323,7 +326,7 @@ static void memory()
           cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CUdeviceptr(host)));
 }
 
-// Pieces A, B and A again, side by side.
+// Pieces A, B and A again, side by side. The second A has been through a file descriptor.
 static void virtual_memory()
 {
     CUmemAllocationProp properties = {};
@@ -331,15 +334,19 @@ static void virtual_memory()
     properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
     size_t size;
     CUdeviceptr base;
-    CUmemGenericAllocationHandle pieces[2];
+    CUmemGenericAllocationHandle pieces[3];
     OK(cuMemGetAllocationGranularity(&size, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM));
     GIVES(CUDA_ERROR_INVALID_VALUE, cuMemCreate(&pieces[0], size + 1, &properties, 0));
     OK(cuMemAddressReserve(&base, 3 * size, 4 * size, 0, 0));
     EQUAL(base % (4 * size), 0);
-    for (auto &piece : pieces)
-        OK(cuMemCreate(&piece, size, &properties, 0));
+    int file = -1;
+    OK(cuMemCreate(&pieces[1], size, &properties, 0));
+    properties.requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
+    OK(cuMemCreate(&pieces[0], size, &properties, 0));
+    OK(cuMemExportToShareableHandle(&file, pieces[0], properties.requestedHandleTypes, 0));
+    OK(cuMemImportFromShareableHandle(&pieces[2], (void *)size_t(file), properties.requestedHandleTypes));
     for (int i : {2, 0, 1})
-        OK(cuMemMap(base + i * size, size, 0, pieces[i % 2], 0));
+        OK(cuMemMap(base + i * size, size, 0, pieces[i], 0));
     for (auto piece : pieces)
         OK(cuMemRelease(piece));
     CUmemAccessDesc access = {properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};

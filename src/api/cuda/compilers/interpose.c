@@ -61,18 +61,25 @@ void *nvidia_function(const char *name)
     return function;
 }
 
+static void *wrapper_of(const char *name)
+{
+    Dl_info self;
+    return library_of(name) && dladdr(libraries, &self) ? find_in_loaded(self.dli_fname, name) : NULL;
+}
+
 static void *look_up_wrapped(void *handle, const char *name)
 {
-    Dl_info self, holder;
-    dladdr(libraries, &self);
-    void *wrapper = find_in_loaded(self.dli_fname, name);
+    Dl_info holder;
+    void *wrapper = wrapper_of(name);
     bool is_loaded = nvidia_function(name);
     void *function = system_dlsym()(handle, name); /* last, so that dlerror speaks of it */
-    if (!function || !wrapper)
-        return function;
-    if (function == wrapper)
-        return is_loaded ? wrapper : system_dlsym()(RTLD_NEXT, name);
-    if (dladdr(function, &holder))
+    if (!function)
+        return NULL;
+    if (function == wrapper && !is_loaded) {
+        system_dlsym()(RTLD_NEXT, name); /* fails, which sets dlerror */
+        return NULL;
+    }
+    if (function != wrapper && dladdr(function, &holder))
         library_of(name)->handle =
             dlopen(holder.dli_fname, RTLD_LAZY | RTLD_NOLOAD); /* which keeps it loaded */
     return wrapper;
@@ -80,7 +87,7 @@ static void *look_up_wrapped(void *handle, const char *name)
 
 __attribute__((used)) static LookUp choose_look_up(void *handle, const char *name)
 {
-    return handle != RTLD_NEXT && library_of(name) ? look_up_wrapped : system_dlsym();
+    return handle != RTLD_NEXT && wrapper_of(name) ? look_up_wrapped : system_dlsym();
 }
 
 /* It ends in a jump because the system's dlsym goes by its return address to know who is asking. */
