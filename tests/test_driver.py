@@ -13,6 +13,8 @@ SOURCES = ROOT / "tests" / "cuda" / "driver"
 STAND_IN = BUILD / "lib" / "cuda" / "libcuda.so"
 TOOLKIT = Path(NVCC).resolve().parent.parent
 NVRTC = next(iter(sorted(TOOLKIT.glob("lib*/libnvrtc.so.1?"))), None)
+# NVRTC opens a second library by name, and cuda-python looks for both.
+TOOLKIT_PATHS = {"LD_LIBRARY_PATH": str(TOOLKIT / "lib64"), "CUDA_HOME": str(TOOLKIT)}
 
 needs_nvrtc = pytest.mark.skipif(not NVRTC, reason="the toolkit has no NVRTC")
 
@@ -114,12 +116,12 @@ def test_damaged_images(tmp_path, flags):
 
 @needs_nvrtc
 def test_nvrtc_linked():
-    passed(run(program("compile.cpp", f"-l:{NVRTC.name}", "-Xlinker", f"-rpath={NVRTC.parent}")))
+    passed(run(program("compile.cpp", f"-l:{NVRTC.name}"), env=TOOLKIT_PATHS))
 
 
 @needs_nvrtc
 def test_nvrtc_opened():
-    passed(run(program("compile.cpp", "-DOPENED"), NVRTC))
+    passed(run(program("compile.cpp", "-DOPENED"), NVRTC, env=TOOLKIT_PATHS))
 
 
 @needs_nvrtc
@@ -127,4 +129,4 @@ def test_nvrtc_opened():
 def test_cuda_python(route):
     pytest.importorskip("cuda.bindings")
     script = SOURCES / "bindings.py"
-    passed(run(sys.executable, script, route, gpu="a100", env={"CUDA_HOME": str(TOOLKIT)}))
+    passed(run(sys.executable, script, route, gpu="a100", env=TOOLKIT_PATHS))

@@ -172,8 +172,9 @@ static int destroy(void **handle)
     ALIAS(name##_0, function)                                                                               \
     ALIAS(name##_1, function)                                                                               \
     ALIAS(name##_2, function)                                                                               \
-    ALIAS(name##_3, function) ALIAS(name##_4, function) ALIAS(name##_5, function) ALIAS(name##_6, function) \
-        ALIAS(name##_7, function) ALIAS(name##_8, function) ALIAS(name##_9, function)
+    ALIAS(name##_3, function)                                                                               \
+    ALIAS(name##_4, function) ALIAS(name##_5, function) ALIAS(name##_6, function) ALIAS(name##_7, function) \
+        ALIAS(name##_8, function) ALIAS(name##_9, function)
 #define EXPORT(name, function) \
     ALIAS(name, function) MINORS(__##name##_12, function) MINORS(__##name##_13, function)
 
