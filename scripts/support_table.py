@@ -21,24 +21,27 @@ APIS = {"cudart": "Runtime API", "cuda": "Driver API"}
 
 # What the manual has only for sm_90 or later, and no table has.
 NEWER_INSTRUCTIONS = """
-    barrier.cluster clusterlaunchcontrol cp.async.bulk cp.reduce.async.bulk elect getctarank griddepcontrol mapa
-    mbarrier.complete_tx mbarrier.expect_tx multimem red.async setmaxnreg st.async st.bulk tcgen05 tensormap wgmma
+    barrier.cluster clusterlaunchcontrol cp.async.bulk cp.reduce.async.bulk elect getctarank griddepcontrol
+    mapa mbarrier.complete_tx mbarrier.expect_tx multimem red.async setmaxnreg st.async st.bulk tcgen05
+    tensormap wgmma
 """
 
 INTRODUCTION = """\
 # What is supported
 
-`scripts/support_table.py` writes this page from the simulator's own tables. A kernel with any other instruction,
-type or modifier does not launch, and the message names its line; the module's other kernels still run.
+`scripts/support_table.py` writes this page from the simulator's own tables. A kernel with any other
+instruction, type or modifier does not launch, and the message names its line; the module's other kernels
+still run.
 """
 
 ARITHMETIC = """\
 ## Arithmetic, logic, comparisons and conversions
 
-Types and modifiers combine as the PTX manual allows. Results are the manual's exact bits, but for `.approx` and
-`.full`, which are within its error bounds and may differ from a card's. The scalar video instructions follow the
-manual's pseudocode, where a card from `sm_70` on may not: when a result saturates as unsigned or into part of a word,
-when it passes 32 bits before a `.min` or `.max`, and when `vmad` shifts or saturates a sum of large unsigned operands.
+Types and modifiers combine as the PTX manual allows. Results are the manual's exact bits, but for `.approx`
+and `.full`, which are within its error bounds and may differ from a card's. The scalar video instructions
+follow the manual's pseudocode, where a card from `sm_70` on may not: when a result saturates as unsigned or
+into part of a word, when it passes 32 bits before a `.min` or `.max`, and when `vmad` shifts or saturates a
+sum of large unsigned operands.
 """
 
 STRINGS = r'(?:"[^"]*"\s*)+'
@@ -144,8 +147,8 @@ def page() -> str:
         "## Special registers\n",
         paragraph("", special_registers()),
     ]
-    for api in APIS:
-        parts += api_section(api)
+    for table in sorted(SOURCES.glob("api/*/calls.def"), reverse=True):
+        parts += api_section(table.parent.name)
     return "\n".join(parts)
 
 

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 import harness
 import pytest
 import test_kernels
+import test_libraries
 import test_system
+import test_texture
 
 CUDA = harness.ROOT / "tests" / "cuda"
 
@@ -17,13 +19,13 @@ _spec.loader.exec_module(support)
 
 # The instructions of the manual's chapter 9 through sm_89, in its order.
 MANUAL = """
-    add sub mul mad mul24 mad24 sad div rem abs neg min max popc clz bfind fns brev bfe bfi szext bmsk dp4a dp2a
-    add.cc addc sub.cc subc mad.cc madc
+    add sub mul mad mul24 mad24 sad div rem abs neg min max popc clz bfind fns brev bfe bfi szext bmsk
+    dp4a dp2a add.cc addc sub.cc subc mad.cc madc
     testp copysign fma rcp sqrt rsqrt sin cos lg2 ex2 tanh
     set setp selp slct
     and or xor not cnot lop3 shf shl shr
-    mov shfl.sync prmt ld ld.global.nc ldu st prefetch prefetchu applypriority discard createpolicy isspacep cvta
-    cvt cvt.pack cp.async cp.async.commit_group cp.async.wait_group cp.async.wait_all
+    mov shfl.sync prmt ld ld.global.nc ldu st prefetch prefetchu applypriority discard createpolicy isspacep
+    cvta cvt cvt.pack cp.async cp.async.commit_group cp.async.wait_group cp.async.wait_all
     tex tld4 txq istypep
     suld sust sured suq
     bra brx.idx call ret exit
@@ -38,6 +40,30 @@ MANUAL = """
 """
 INSTRUCTIONS = MANUAL.split()
 OPCODES = {name.split(".")[0] for name in INSTRUCTIONS}
+
+# No intrinsic makes an istypep.
+ISTYPEP = r"""
+#include <cstdio>
+__global__ void classify(cudaTextureObject_t texture)
+{
+    int is_texture, is_surface;
+    asm("{ .reg .pred p; istypep.texref p, %2; selp.b32 %0, 1, 0, p;"
+        "istypep.surfref p, %2; selp.b32 %1, 1, 0, p; }"
+        : "=r"(is_texture), "=r"(is_surface) : "l"(texture));
+    printf("%d %d\n", is_texture, is_surface);
+}
+int main()
+{
+    cudaResourceDesc resource = {cudaResourceTypeLinear};
+    cudaMalloc(&resource.res.linear.devPtr, resource.res.linear.sizeInBytes = 64);
+    resource.res.linear.desc = cudaCreateChannelDesc<int>();
+    cudaTextureDesc sampling = {};
+    cudaTextureObject_t texture;
+    cudaCreateTextureObject(&texture, &resource, &sampling, nullptr);
+    classify<<<1, 1>>>(texture);
+    return cudaDeviceSynchronize();
+}
+"""
 
 
 def opcodes_in_tables() -> set[str]:
@@ -56,7 +82,9 @@ def expanded(pattern: str) -> Iterator[str]:
 
 def forms_in_unit_tests() -> set[str]:
     units = harness.ROOT / "tests" / "unit"
-    text = "".join(support.preprocess(f'#include "{file}"', f"-I{units}") for file in units.glob("ptx_ops_*.c"))
+    text = "".join(
+        support.preprocess(f'#include "{file}"', f"-I{units}") for file in units.glob("ptx_ops_*.c")
+    )
     patterns = re.findall(rf"(?:check|sweep)_forms\(\s*({support.STRINGS})", text)
     return {form for pattern in patterns for form in expanded(support.joined(pattern))}
 
@@ -68,6 +96,10 @@ def checked_runs() -> Iterator[list]:
     yield [test_system.build("ampere")]
     for what in ("trap", "breakpoint", "sleep"):
         yield [test_system.build("services"), what]
+    for name in ("groups", "synchronization"):
+        yield [test_libraries.build(name)]
+    yield [test_texture.build("objects")]
+    yield [harness.compile_cuda(ISTYPEP)]
     for name in ("mma", "wmma"):
         yield [harness.compile_cuda(CUDA / "matrix" / f"{name}.cu", "-arch=compute_90")]
 
@@ -77,27 +109,38 @@ def test_the_page_is_current():
 
 
 def test_every_instruction_is_in_a_table():
-    assert sorted(OPCODES - opcodes_in_tables()) == []
+    assert " ".join(sorted(OPCODES - opcodes_in_tables())) == ""
 
 
 def test_no_table_has_what_the_page_calls_unsupported():
     assert opcodes_in_tables().isdisjoint(support.NEWER_INSTRUCTIONS.split())
 
 
+def test_istypep_tells_a_texture_from_a_surface():
+    assert harness.run(harness.compile_cuda(ISTYPEP), functional=True).stdout == "1 0\n"
+
+
 def test_every_opcode_is_executed_by_a_test():
     executed = {form.split(".")[0] for form in forms_in_unit_tests()}
     for command in checked_runs():
         executed.update(harness.run(*command, functional=True).total["by_opcode"])
-    assert sorted((OPCODES | opcodes_in_tables()) - executed) == []
+    assert " ".join(sorted((OPCODES | opcodes_in_tables()) - executed)) == ""
 
 
 @pytest.mark.long
 def test_every_instruction_that_shares_an_opcode_is_in_a_test():
     forms = forms_in_unit_tests()
-    for folder in ("kernels", "system", "matrix"):
-        for source in (CUDA / folder).glob("*.cu"):
-            ptx = harness.compile_cuda(source, "-ptx", "-arch=compute_90", "-include", CUDA / "check.h")
-            forms.update(re.findall(r"\b[a-z]\w*(?:\.[\w:]+)+", ptx.read_text()))
+    for name in (
+        "kernels/control_flow",
+        "kernels/memory",
+        "kernels/warp",
+        "system/ampere",
+        "matrix/mma",
+        "matrix/wmma",
+    ):
+        flags = ("-ptx", "-arch=compute_90", "-include", CUDA / "check.h")
+        ptx = harness.compile_cuda(CUDA / f"{name}.cu", *flags).read_text()
+        forms.update(re.findall(r"\b[a-z]\w*(?:\.[\w:]+)+", ptx))
     parts = [re.split(r"\.|::", form) for form in forms]
 
     def is_tested(name: str) -> bool:
