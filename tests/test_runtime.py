@@ -3,6 +3,7 @@
 import re
 import struct
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -197,6 +198,15 @@ def test_stripped_program(tmp_path):
     assert "stripped" in result.stderr
     assert "-cudart shared" in result.stderr
     passed(run(tmp_path / "shared", functional=True))
+
+
+def test_stripped_library_is_refused_only_when_it_uses_the_gpu(tmp_path):
+    library = tmp_path / "library.so"
+    subprocess.run(["strip", program("library", "-shared", "-Xcompiler", "-fPIC"), "-o", library], check=True)
+    assert run(sys.executable, "-c", f"import ctypes; ctypes.CDLL('{library}')").status == 0
+    result = run(program("library_user", *SHARED), library, functional=True)
+    assert result.status == 125
+    assert "stripped" in result.stderr
 
 
 def test_program_without_ptx():

@@ -26,7 +26,7 @@ typedef struct {
     const char *name;
     Address load_bias;
     Symbols all, dynamic;
-    bool has_device_code;
+    bool is_program, has_device_code;
 } Object;
 
 /* Returns the name of the next symbol that may be the runtime's, or NULL. */
@@ -118,7 +118,10 @@ static void take_over(const Object *object)
 {
     const char *registration = "__cudaRegisterFatBinary";
     if (!has_symbol(&object->all, registration, true)) {
-        if (object->has_device_code && !has_symbol(&object->dynamic, registration, false))
+        /* A library such as cuRAND may be linked for its host code alone. It is named if it asks for the GPU,
+         * by the driver's cuGetExportTable. */
+        if (object->is_program && object->has_device_code &&
+            !has_symbol(&object->dynamic, registration, false))
             report(object, "its CUDA runtime is linked statically and its symbols are stripped. " REBUILD
                            ", or do not strip it");
     } else if (has_symbol(&object->all, "cudaGetDeviceProperties_v2", true)) {
@@ -137,7 +140,8 @@ static void examine(const struct link_map *map)
     if (file < 0)
         return;
     Object object = {.name = is_program ? program_invocation_short_name : map->l_name,
-                     .load_bias = map->l_addr};
+                     .load_bias = map->l_addr,
+                     .is_program = is_program};
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
     find_sections(elf, &object);
