@@ -10,6 +10,8 @@ cudaError_t driver_device_attribute(int *value, int attribute, int ordinal)
     if (attribute == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED ||
         attribute == CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED)
         *value = 1;
+    if (attribute == CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED)
+        *value = device_config(the_device)->gpu_compute_capability >= 80;
     return cudaSuccess;
 }
 

@@ -128,7 +128,10 @@ static cudaError_t add_piece(void **handle, uint64_t size, CUmemAllocationProp p
             close(file);
         return cudaErrorMemoryAllocation;
     }
-    properties.allocFlags.compressionType = CU_MEM_ALLOCATION_COMP_NONE; /* it is only a wish */
+    int can_compress = 0;
+    driver_device_attribute(&can_compress, CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED, 0);
+    if (!can_compress) /* it is only a wish */
+        properties.allocFlags.compressionType = CU_MEM_ALLOCATION_COMP_NONE;
     Piece *piece = allocate(1, sizeof *piece);
     Address charge = device_allocate(the_device, size, REGION_DEVICE, 0);
     *piece = (Piece){handle_create(&pieces, piece), bytes, size, properties, charge, file, .retains = 1};

@@ -361,6 +361,16 @@ static void virtual_memory()
     EQUAL(read_device(base + 3 * size - 4), 103);
     OK(cuMemUnmap(base + size, 2 * size));
     OK(cuMemAddressFree(base, 3 * size));
+
+    int can_compress = -1;
+    OK(cuDeviceGetAttribute(&can_compress, CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED, 0));
+    properties.requestedHandleTypes = CU_MEM_HANDLE_TYPE_NONE;
+    properties.allocFlags.compressionType = CU_MEM_ALLOCATION_COMP_GENERIC;
+    OK(cuMemCreate(&pieces[0], size, &properties, 0));
+    CUmemAllocationProp granted = {};
+    OK(cuMemGetAllocationPropertiesFromHandle(&granted, pieces[0]));
+    EQUAL(granted.allocFlags.compressionType == CU_MEM_ALLOCATION_COMP_GENERIC, can_compress);
+    OK(cuMemRelease(pieces[0]));
 }
 
 // Reads the named texture at (0.75, 0.25) if the object is 0, and otherwise the object.
