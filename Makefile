@@ -10,7 +10,7 @@ export PATH := $(PATH):$(TOOLS)/cuda/bin
 export HEDDLE_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all test-programs demo test test-long bench lint format clean
+.PHONY: all test-programs demo test test-long bench support-page lint format clean
 
 all:
 	@cmake -S . -B "$(BUILD)" --log-level=NOTICE $(CMAKE_FLAGS)
@@ -37,6 +37,9 @@ bench:
 	@scripts/setup build cuda
 	@$(MAKE) all
 	PYTHONPATH=tests python3 bench/speed.py $(BENCH_FLAGS)
+
+support-page:
+	python3 scripts/support_table.py
 
 lint:
 	@scripts/setup build cuda test lint

@@ -21,7 +21,7 @@ def _program(name):
 
 
 def simulate(command, settings=None, *, status=0, **options):
-    """Runs "MICROBENCHMARK ARGUMENTS", "units ...", or "KERNEL BLOCKS THREADS A B C ..." as probes.cu describes."""
+    """Runs "MICROBENCHMARK ARGUMENTS", "units ...", or "KERNEL BLOCKS THREADS A ..." of probes.cu."""
     words = command.split()
     program, is_microbenchmark = _program(words[0])
     result = harness.run(program, *words[is_microbenchmark:], settings=settings, **options)

@@ -54,7 +54,7 @@ static bool decodes(const char *text, Error *error)
 static size_t draw(uint64_t *seed, size_t limit)
 {
     *seed = *seed * 6364136223846793005 + 1442695040888963407;
-    return (*seed >> 33) % limit;
+    return (*seed >> 32) * limit >> 32;
 }
 
 static void mutants_decode_or_are_refused(void **state)

@@ -168,13 +168,12 @@ static int destroy(void **handle)
 
 /* nvJitLink.h turns each call into one that names the header's version. */
 #define ALIAS(name, function) EXPORTED __typeof__(function) name __attribute__((alias(#function)));
+// clang-format off
 #define MINORS(name, function)                                                                              \
-    ALIAS(name##_0, function)                                                                               \
-    ALIAS(name##_1, function)                                                                               \
-    ALIAS(name##_2, function)                                                                               \
-    ALIAS(name##_3, function)                                                                               \
+    ALIAS(name##_0, function) ALIAS(name##_1, function) ALIAS(name##_2, function) ALIAS(name##_3, function) \
     ALIAS(name##_4, function) ALIAS(name##_5, function) ALIAS(name##_6, function) ALIAS(name##_7, function) \
-        ALIAS(name##_8, function) ALIAS(name##_9, function)
+    ALIAS(name##_8, function) ALIAS(name##_9, function)
+// clang-format on
 #define EXPORT(name, function) \
     ALIAS(name, function) MINORS(__##name##_12, function) MINORS(__##name##_13, function)
 
