@@ -8,6 +8,7 @@
     X(FP64, fp64)     \
     X(SFU, sfu)       \
     X(TENSOR, tensor) \
+    X(SCALAR, scalar) \
     X(BRANCH, branch) \
     X(MEMORY, memory)
 
@@ -22,6 +23,7 @@
     X(SFU, sfu, SFU, 18, 8, "reciprocals, roots, logarithms, sines and bit counts")                     \
     X(CONVERT, convert, SFU, 14, 8, "conversions to and from floating point")                           \
     X(TENSOR, tensor, TENSOR, 21, 3, "matrix products, in steps of 1,024 half-precision multiply-adds") \
+    X(SCALAR, scalar, SCALAR, 4, 1, "arithmetic on one value for the whole warp")                       \
     X(BRANCH, branch, BRANCH, 8, 2, "branches, calls, barriers and exits")                              \
     X(MEMORY, memory, MEMORY, 2, 2, "loads, stores, atomics, fences and shuffles")
 

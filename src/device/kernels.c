@@ -10,7 +10,7 @@ enum { ADVANCES_AT_A_TIME = 16, WORKSPACE_BYTES = 8 };
 struct KernelCommand {
     Command command;
     Launch launch;
-    bool cooperative, has_place;
+    bool cooperative, has_place, is_open;
     _Alignas(max_align_t) uint8_t parameters[];
 };
 
@@ -20,14 +20,20 @@ static void hold(Device *device, Command *command)
     /* Not in the device's own memory, which the program may have filled. */
     if (kernel->cooperative)
         kernel->launch.workspace = address_space_allocate(device->memory, WORKSPACE_BYTES, REGION_MANAGED, 0);
+    const FrontEnd *front_end = kernel->launch.kernel->front_end;
+    kernel->is_open = front_end->open_launch != NULL;
+    if (kernel->is_open)
+        front_end->open_launch(&kernel->launch, kernel->parameters, device->memory);
     LIST_PUSH(device->held, kernel);
 }
 
 /* Not when the engine is done with the kernel, which may be before the clock has reached its end. */
 static void give_up_place(Device *device, Command *command)
 {
-    const KernelCommand *kernel = (KernelCommand *)command;
+    KernelCommand *kernel = (KernelCommand *)command;
     device->places_taken -= kernel->has_place;
+    if (kernel->is_open)
+        kernel->launch.kernel->front_end->close_launch(&kernel->launch, device->memory);
     if (kernel->launch.workspace)
         address_space_release(device->memory, kernel->launch.workspace);
 }

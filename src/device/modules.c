@@ -11,6 +11,16 @@ Module *device_load_ptx(Device *device, const PtxText *texts, size_t count, Erro
     return module;
 }
 
+Module *device_load_gcn(Device *device, const GcnImage *image, Error *error)
+{
+    simulator_enter(device);
+    Module *module = gcn_load(image, device_config(device), device->memory, error);
+    simulator_leave(device);
+    if (module)
+        LIST_PUSH(device->modules, module);
+    return module;
+}
+
 const Kernel *device_kernel(Device *device, Module *module, const char *symbol, Error *error)
 {
     simulator_enter(device);

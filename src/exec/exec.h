@@ -27,9 +27,9 @@ typedef struct {
 } Texels;
 
 struct Exec {
-    uint8_t *pools[2]; /* by OperandPool */
-    LaneMask mask;     /* the lanes to execute: active, and selected by the guard; never empty */
-    unsigned lanes;    /* in a warp: 16, 32 or 64 */
+    uint8_t *pools[POOL_COUNT];
+    LaneMask mask;  /* the lanes to execute: active, and selected by the guard; empty only if INSN_UNMASKED */
+    unsigned lanes; /* in a warp: 16, 32 or 64 */
     unsigned core;
     Cycle now, sleep;
     struct Warp *warp;

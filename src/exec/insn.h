@@ -12,7 +12,7 @@ typedef struct Exec Exec;
 typedef struct Insn Insn;
 typedef void (*ExecFn)(Exec *x, const Insn *in);
 
-typedef enum { POOL_REGISTERS, POOL_CONSTANTS } OperandPool;
+typedef enum { POOL_REGISTERS, POOL_CONSTANTS, POOL_WARP /* its header */, POOL_COUNT } OperandPool;
 
 /* An array with one value per lane: a row of 32-bit words, or two rows' worth of 64-bit ones. */
 typedef struct {
@@ -54,8 +54,17 @@ enum {
     INSN_COPIES = 1 << 15,
     INSN_COMMITS_COPIES = 1 << 16,
     INSN_AWAITS_COPIES = 1 << 17,
+    INSN_UNMASKED = 1 << 18,    /* executes even when no lane is active */
+    INSN_SCALAR = 1 << 19,      /* has one value for the whole warp; as an access, it is lane 0's */
+    INSN_FLAT = 1 << 20,        /* needs the shared-memory and the global pipeline, wherever its lanes go */
+    INSN_WAITS = 1 << 21,       /* until no more than `outstanding` of each WaitCounter's instructions are */
+    INSN_INVALIDATES = 1 << 22, /* the L1, or with INSN_SCALAR the scalar cache */
+    INSN_LAUNCH = 1 << 23,      /* stands for a kernel's start or end */
     INSN_ACCESS = INSN_LOAD | INSN_STORE | INSN_ATOMIC,
 };
+
+/* Where a program waits for memory itself, it does so by counting the accesses that are in flight. */
+typedef enum { COUNTS_VECTOR_MEMORY, COUNTS_SHARED_AND_SCALAR, WAIT_COUNTER_COUNT } WaitCounter;
 
 /* An atomic operation's new value. Operands and result are zero-extended. */
 typedef uint64_t (*AtomicFn)(uint64_t old, uint64_t a, uint64_t b);
@@ -82,12 +91,15 @@ struct Insn {
     uint8_t unit;         /* a UnitClass */
     uint8_t slots;        /* machine instructions that it stands for */
     uint8_t depth;        /* the longest dependent chain among those */
+    uint8_t counted_by;   /* a mask of the WaitCounters that count it until it completes */
     uint32_t weight;      /* instructions as written that it stands for */
-    uint32_t fetch_index; /* machine instructions before it in the kernel */
+    uint32_t fetch_index; /* machine code before it in the kernel, in the kernel's `fetch_unit` */
     union {
         MemoryOp memory;
         struct {
             uint32_t target, join;
         } branch;
+        uint8_t outstanding[WAIT_COUNTER_COUNT];
+        const void *details; /* for the execute function's own use */
     };
 };

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "exec/insn.h"
 
+/* One of the program's own. What the system adds after them is up to FrontEnd.open_launch. */
 typedef struct {
     uint32_t offset, size;
 } Parameter;
@@ -22,9 +23,8 @@ typedef struct {
     uint32_t line, source_line;
 } InsnOrigin;
 
-enum { INSTRUCTION_BYTES = 16 };
-
 typedef struct Kernel Kernel;
+struct AddressSpace;
 struct Launch;
 
 /* What a front end does besides executing instructions. */
@@ -35,6 +35,10 @@ typedef struct {
     void (*start_warp)(Exec *x);
     /* Called when a warp's pc reaches its `reconverge_pc`. */
     void (*reconverge)(Exec *x);
+    /* May be NULL. Called outside the engine, before a launch starts and once it is over: the first fills in
+     * the parameters that the system provides, and the second prints and frees what the launch left. */
+    void (*open_launch)(struct Launch *launch, uint8_t *parameters, struct AddressSpace *memory);
+    void (*close_launch)(struct Launch *launch, struct AddressSpace *memory);
 } FrontEnd;
 
 struct Kernel {
@@ -44,8 +48,8 @@ struct Kernel {
     const InsnOrigin *origins;
     const WrittenInsn *written;
     uint32_t code_count, written_count;
-    Address code_address; /* of the machine code that the instruction cache sees */
-    uint32_t code_bytes;
+    Address code_address;            /* of the machine code that the instruction cache sees */
+    uint32_t code_bytes, fetch_unit; /* the second is in bytes */
 
     const Parameter *parameters;
     uint32_t parameter_count, parameter_bytes;
@@ -61,6 +65,7 @@ struct Kernel {
     bool uses_heap; /* it can call malloc or free */
 
     uint32_t registers;         /* an estimate of a thread's, for when no machine code tells */
+    uint32_t scalar_registers;  /* of a warp */
     uint32_t max_threads;       /* in a work-group; 0 for no limit of its own */
     uint32_t required_block[3]; /* zeros for any */
     uint32_t target;            /* the architecture that it was written for: 75 for sm_75 */

@@ -51,6 +51,9 @@ typedef struct Launch {
     const Kernel *kernel;
     uint64_t number, stream;
     uint32_t grid[3], block[3];
+    uint32_t remainder[3]; /* the size of the last work-group along an axis, or 0 if that is whole */
+    uint32_t dimensions;   /* as the program gave the range, and where that starts */
+    uint64_t global_offset[3];
     uint32_t registers; /* of a thread */
     uint32_t dynamic_shared_bytes;
     uint32_t stack_bytes; /* of a thread */
@@ -58,8 +61,9 @@ typedef struct Launch {
     int carveout_percent; /* of shared.size that the program prefers; negative for what full occupancy needs
                            */
     const uint8_t *parameters;
-    struct Heap *heap; /* for a kernel that uses one */
-    Address workspace; /* of a cooperative launch, for its barrier over the whole grid */
+    struct Heap *heap;    /* for a kernel that uses one */
+    Address workspace;    /* of a cooperative launch, for its barrier over the whole grid */
+    Address print_buffer; /* of a front end that prints through memory */
 
     /* Set by the engine. */
     LaunchState state;

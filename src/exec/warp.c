@@ -7,8 +7,7 @@
 
 void group_start(Group *group, Exec *x, const Launch *launch, uint64_t number)
 {
-    unsigned warp_count = launch->occupancy.warps;
-    size_t bytes = HOST_CACHE_LINE + launch->shared_bytes + warp_count * launch->warp_bytes;
+    size_t bytes = HOST_CACHE_LINE + launch->shared_bytes + launch->occupancy.warps * launch->warp_bytes;
     if (group->storage_bytes < bytes) {
         free(group->storage);
         group->storage = allocate(1, bytes); /* leaves a deep stack's unused pages untouched */
@@ -18,7 +17,12 @@ void group_start(Group *group, Exec *x, const Launch *launch, uint64_t number)
     group->id[0] = (uint32_t)(number % launch->grid[0]);
     group->id[1] = (uint32_t)(number / launch->grid[0] % launch->grid[1]);
     group->id[2] = (uint32_t)(number / launch->grid[0] / launch->grid[1]);
-    group->warp_count = group->live_warps = warp_count;
+    uint32_t threads = 1;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        bool is_partial = launch->remainder[axis] && group->id[axis] + 1 == launch->grid[axis];
+        threads *= group->size[axis] = is_partial ? launch->remainder[axis] : launch->block[axis];
+    }
+    unsigned warp_count = group->warp_count = group->live_warps = (uint32_t)divide_up(threads, x->lanes);
     group->released = 0;
     group->shared = (uint8_t *)group->storage + (-(uintptr_t)group->storage & (HOST_CACHE_LINE - 1));
     group->warps = group->shared + launch->shared_bytes;
@@ -27,7 +31,7 @@ void group_start(Group *group, Exec *x, const Launch *launch, uint64_t number)
 
     for (unsigned index = 0; index < warp_count; index++) {
         Warp *warp = group_warp(group, index);
-        LaneMask lanes = low_bits((unsigned)min_u64(x->lanes, launch->threads - index * x->lanes));
+        LaneMask lanes = low_bits((unsigned)min_u64(x->lanes, threads - index * x->lanes));
         *warp =
             (Warp){.reconverge_pc = NO_PC, .active = lanes, .alive = lanes, .index = index, .slot = index};
         exec_bind(x, group, warp);
@@ -82,7 +86,7 @@ void warp_exit(Exec *x)
 
 void thread_id(const Exec *x, unsigned lane, uint32_t id[3])
 {
-    const uint32_t *block = x->launch->block;
+    const uint32_t *block = x->group->size;
     uint32_t thread = x->warp->index * x->lanes + lane;
     id[0] = thread % block[0];
     id[1] = thread / block[0] % block[1];

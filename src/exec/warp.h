@@ -43,6 +43,7 @@ typedef struct {
 typedef struct Group {
     const Launch *launch;
     uint32_t id[3];
+    uint32_t size[3]; /* the launch's block, or less at the edge of its range */
     uint32_t warp_count, live_warps;
     uint64_t released; /* warps that a barrier has let go; the engine clears it */
     uint8_t *shared, *warps;
@@ -92,6 +93,7 @@ ALWAYS_INLINE void exec_bind(Exec *x, Group *group, Warp *warp)
     x->warp = warp;
     x->pools[POOL_REGISTERS] = (uint8_t *)warp + launch->registers_offset;
     x->pools[POOL_CONSTANTS] = launch->constants;
+    x->pools[POOL_WARP] = (uint8_t *)warp;
 }
 
 /* The lanes in which a predicate is true. */
@@ -127,7 +129,7 @@ ALWAYS_INLINE LaneMask warp_step(Exec *x, const Insn *in)
         mask &= in->flags & INSN_GUARD_NEGATED ? ~chosen : chosen;
     }
     x->mask = mask;
-    if (mask)
+    if (LIKELY(mask) || in->flags & INSN_UNMASKED)
         in->exec(x, in);
     if (UNLIKELY(warp->pc == warp->reconverge_pc) && warp->state <= WARP_AT_BARRIER)
         x->launch->kernel->front_end->reconverge(x);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "api/cudart/runtime.h"
+#include "api/process.h"
 
 Device *the_device;
 _Thread_local Caller caller;
@@ -15,17 +16,15 @@ static _Thread_local bool in_callback;
 static _Thread_local unsigned lock_depth;
 static _Thread_local cudaError_t last_error;
 
-/* Another thread may have held the lock, and the simulator's threads are gone. As with NVIDIA's runtime, the
- * child can use the GPU only if the parent had not begun to. */
 static void leave_device_to_parent(void)
 {
-    forked = forked || device_is_connected(the_device);
-    the_device = device_create();
+    forked = device_was_left_to_parent();
+    the_device = device_of_process();
 }
 
 static void create_device(void)
 {
-    the_device = device_create();
+    the_device = device_of_process();
     pthread_atfork(NULL, NULL, leave_device_to_parent);
 }
 

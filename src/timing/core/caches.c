@@ -205,11 +205,10 @@ void fetch_instructions(Core *core, WarpSlot *slot, const Insn *in)
     uint64_t ahead = (uint64_t)in->fetch_index - slot->buffer_start,
              size = core->config->core_instruction_buffer;
     bool is_next = ahead >= size && ahead < 2 * size;
+    const Kernel *kernel = slot->group->group.launch->kernel;
     Cache *cache = &core->instructions;
     Cycle ready = (is_next ? slot->buffer_filled : core->now) + cache->latency;
-    uint64_t line =
-        (slot->group->group.launch->kernel->code_address + (uint64_t)in->fetch_index * INSTRUCTION_BYTES) /
-        LINE_BYTES;
+    uint64_t line = (kernel->code_address + (uint64_t)in->fetch_index * kernel->fetch_unit) / LINE_BYTES;
     slot->buffer_start = in->fetch_index;
 
     int found = find_or_allocate(core, cache, line, slot->account, core->now);

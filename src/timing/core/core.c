@@ -127,19 +127,19 @@ static void start_group(Core *core, const GroupEvent *event)
         group++;
     group->resident = true;
     group->account = event->account;
-    group->unretired_warps = launch->occupancy.warps;
     core->resident_groups++;
     core->shared_in_use += launch->occupancy.shared_bytes;
     counters_of(core, group->account)->dispatch_groups++;
     group_start(&group->group, &core->worker->x, launch, event->number);
-    for (unsigned index = 0; index < launch->occupancy.warps; index++)
+    group->unretired_warps = group->group.warp_count;
+    for (unsigned index = 0; index < group->group.warp_count; index++)
         start_warp(core, group, index);
 }
 
 static void finish_group(Core *core, GroupSlot *group)
 {
     const Launch *launch = group->group.launch;
-    for (unsigned index = 0; index < launch->occupancy.warps; index++) {
+    for (unsigned index = 0; index < group->group.warp_count; index++) {
         core->subcores[group->warps[index]->subcore].resident &= ~bit(group->warps[index]->index);
         abandon_copies(core, group->warps[index]);
     }

@@ -55,7 +55,8 @@ static void describe_kernel(const Decoder *decoder, const PtxFunction *function,
     kernel->registers = (uint32_t)min_u64(footprint.live_words + RESERVED_REGISTERS, most);
 
     const Insn *last = &kernel->code[kernel->code_count - 1];
-    kernel->code_bytes = (last->fetch_index + last->slots) * INSTRUCTION_BYTES;
+    kernel->fetch_unit = 16; /* a machine instruction, from Volta on */
+    kernel->code_bytes = (last->fetch_index + last->slots) * kernel->fetch_unit;
     kernel->code_address = address_space_place_code(decoder->module->memory, kernel->code_bytes);
     kernel->front_end = &ptx_front_end;
     kernel->divergence_bytes = divergence_bytes((unsigned)config->core_warp_size);

@@ -117,7 +117,7 @@ ALWAYS_INLINE void write_sequence(Exec *x, Operand operand, uint32_t first, uint
 
 ALWAYS_INLINE void read_thread_id(Exec *x, const Insn *in)
 {
-    const uint32_t *block = x->launch->block;
+    const uint32_t *block = x->group->size;
     unsigned axis = in->variant % AXIS_COUNT;
     uint32_t id[3], *row = operand_lanes(x, in->dst[0]);
     thread_id(x, 0, id);

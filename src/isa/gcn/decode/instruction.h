@@ -1,0 +1,72 @@
+/* A machine instruction with its fields taken apart. */
+#pragma once
+
+#include "base/error.h"
+#include "isa/gcn/decode/opcodes.h"
+#include "isa/gcn/processor.h"
+
+#include <stdio.h>
+
+typedef enum {
+    FIELD_NONE, /* "off" */
+    FIELD_SGPR, /* also VCC, M0, EXEC and the other registers numbered below SGPR_COUNT */
+    FIELD_VGPR,
+    FIELD_AGPR,
+    FIELD_CONSTANT, /* inline or literal */
+    FIELD_SPECIAL,  /* from SOURCE_SHARED_BASE on */
+} FieldKind;
+
+/* An operand as the instruction names it. */
+typedef struct {
+    uint8_t kind;    /* a FieldKind */
+    uint8_t words;   /* registers that it spans */
+    uint16_t number; /* of its first register; of a constant, its code in the instruction */
+    bool negate, absolute, sign_extend;
+    uint64_t value; /* of a constant, as the bits of the operand's type */
+} Field;
+
+typedef enum { SELECT_BYTE_0, SELECT_WORD_0 = 4, SELECT_WORD_1, SELECT_DWORD } SdwaSelect;
+typedef enum { UNUSED_PAD, UNUSED_SIGN_EXTEND, UNUSED_PRESERVE } SdwaUnused;
+
+typedef struct {
+    const Opcode *opcode;
+    Encoding encoding; /* as met: a VOP2 row may come as ENCODING_VOP3 */
+    unsigned bytes;
+    /* In the order in which the assembler writes them, so with the VCC of a VOPC or of a carry, but without
+     * the destination that v_mac reads. Nor are the following among them: SCC, M0, EXEC, the VCC of
+     * v_div_fmas, immediates of SOPK and SOPP, and an immediate offset. An access has its address, data and
+     * descriptors in `src`, and whatever it returns in `dst`, as for an atomic with `glc`. */
+    Field dst[2], src[4];
+    unsigned dst_count, src_count;
+    int32_t immediate; /* of SOPK and SOPP as 16 unsigned bits, or an access's offset */
+
+    /* Vector arithmetic. The masks have a bit for each source, and in `op_sel` bit 3 for the destination. */
+    bool clamp, is_dpp, is_sdwa;
+    uint8_t omod, op_sel, op_sel_hi, negate_hi; /* neg_lo is a field's `negate` */
+    struct {
+        uint16_t control;
+        uint8_t row_mask, bank_mask;
+        bool bound_ctrl;
+    } dpp;
+    struct {
+        uint8_t dst, unused, src[2]; /* SdwaSelects and an SdwaUnused */
+    } sdwa;
+    struct {
+        uint8_t cbsz, abid, blgp;
+    } mfma;
+
+    /* Accesses. */
+    bool glc, slc, gds, lds, tfe, offen, idxen;
+    uint8_t data_format, number_format; /* of MTBUF */
+    struct {
+        uint8_t dmask;
+        bool unorm, da, r128, a16, lwe, d16;
+    } image;
+} Instruction;
+
+/* Decodes the instruction that starts at `words`, reading no more than `count` of them. */
+bool gcn_decode(Processor processor, const uint32_t *words, size_t count, Instruction *instruction,
+                Error *error);
+
+/* Writes it as LLVM's disassembler does. */
+void gcn_print(FILE *out, Processor processor, const Instruction *instruction);
