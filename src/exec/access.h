@@ -5,8 +5,9 @@
 #include "exec/lanes.h"
 
 /* Generic addresses reach a warp's own spaces through windows, where no host address can be. The low 32 bits
- * of such an address are its address within the space. */
+ * of such an address are its address within the space. GCN knows a window by its top 16 bits. */
 #define WINDOW_BYTES ((Address)1 << 32)
+#define WINDOW_SPACING ((Address)1 << 48)
 #define WINDOWS_BASE ((Address)0x7f00 << 48)
 
 static inline bool space_has_window(Space space)
@@ -16,13 +17,14 @@ static inline bool space_has_window(Space space)
 
 static inline Address window_base(Space space)
 {
-    return space_has_window(space) ? WINDOWS_BASE + space * WINDOW_BYTES : 0;
+    return space_has_window(space) ? WINDOWS_BASE + space * WINDOW_SPACING : 0;
 }
 
 static inline Space space_of_generic(Address address)
 {
-    uint64_t window = (address - WINDOWS_BASE) / WINDOW_BYTES;
-    return window < SPACE_GENERIC && space_has_window((Space)window) ? (Space)window : SPACE_GLOBAL;
+    uint64_t window = (address - WINDOWS_BASE) / WINDOW_SPACING;
+    bool is_inside = window < SPACE_GENERIC && address % WINDOW_SPACING < WINDOW_BYTES;
+    return is_inside && space_has_window((Space)window) ? (Space)window : SPACE_GLOBAL;
 }
 
 /* The loop that executes an instruction whose flags and `memory` are set. */
