@@ -1,4 +1,4 @@
-"""Compiles CUDA programs and runs the heddle command, for the tests and the benchmarks.
+"""Compiles programs and runs the heddle command, for the tests and the benchmarks.
 
 HEDDLE_BUILD names the build folder, and NVCC12 an optional nvcc of CUDA 12.
 """
@@ -22,6 +22,7 @@ BUILD = Path(os.environ.get("HEDDLE_BUILD", ROOT / "build")).resolve()
 HEDDLE = BUILD / "bin" / "heddle"
 FAKE = BUILD / "tests" / "fake_simulator"
 EXAMPLES = ROOT / "examples"
+OPENCL_HOST = ROOT / "tests" / "opencl" / "host.h"
 PRESETS = sorted(path.stem for path in (ROOT / "gpus").glob("*.ini"))
 
 NVCC = shutil.which("nvcc") or str(ROOT / ".tools" / "cuda" / "bin" / "nvcc")
@@ -35,22 +36,19 @@ TIMEOUT_SECONDS = 600
 
 
 @functools.cache
-def _version(nvcc: str) -> bytes:
-    return subprocess.run([nvcc, "--version"], capture_output=True, check=True).stdout
+def _version(compiler: str) -> bytes:
+    return subprocess.run([compiler, "--version"], capture_output=True, check=True).stdout
 
 
-def compile_cuda(source: Path | str, *flags: str | Path, nvcc: str = NVCC) -> Path:
-    """Returns the program built from a .cu file (a Path) or from source text (a str).
-
-    Programs are cached by the compiler, the flags, the sources and the headers beside them.
-    A Path among the flags is a further source file.
-    """
+def _compile(compiler: str, suffix: str, source: Path | str, *flags: str | Path) -> Path:
     files = [part for part in (source, *flags) if isinstance(part, Path) and part.is_file()]
     folders = {EXAMPLES, *(file.parent for file in files)}
+    if suffix == ".c":
+        folders.add(OPENCL_HOST.parent)
     headers = sorted(
         header for folder in folders for kind in ("*.h", "*.cuh") for header in folder.glob(kind)
     )
-    digest = hashlib.sha256(_version(nvcc) + repr((source, flags)).encode())
+    digest = hashlib.sha256(_version(compiler) + repr((source, flags)).encode())
     for file in (*files, *headers):
         digest.update(file.read_bytes())
 
@@ -62,15 +60,31 @@ def compile_cuda(source: Path | str, *flags: str | Path, nvcc: str = NVCC) -> Pa
         fcntl.flock(lock, fcntl.LOCK_EX)  # tests run in parallel
         if not program.exists():
             if isinstance(source, str):
-                program.with_suffix(".cu").write_text(source)
-                source = program.with_suffix(".cu")
+                program.with_suffix(suffix).write_text(source)
+                source = program.with_suffix(suffix)
             unfinished = program.with_suffix(".new")
-            command: list[str | Path] = [nvcc, "-O2", f"-I{EXAMPLES}", source, *flags, "-o", unfinished]
+            command: list[str | Path] = [compiler, "-O2", f"-I{EXAMPLES}", source, *flags, "-o", unfinished]
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             if result.returncode:
-                raise RuntimeError(f"nvcc failed on {source}:\n{result.stdout}{result.stderr}")
+                raise RuntimeError(f"{compiler} failed on {source}:\n{result.stdout}{result.stderr}")
             unfinished.rename(program)
     return program
+
+
+def compile_cuda(source: Path | str, *flags: str | Path, nvcc: str = NVCC) -> Path:
+    """Returns the program built from a .cu file (a Path) or from source text (a str).
+
+    Programs are cached by the compiler, the flags, the sources and the headers beside them.
+    A Path among the flags is a further source file.
+    """
+    return _compile(nvcc, ".cu", source, *flags)
+
+
+def compile_opencl(source: Path | str, *flags: str | Path) -> Path:
+    """As compile_cuda, for the C host program of an OpenCL application. It can include tests/opencl/host.h."""
+    return _compile(
+        "cc", ".c", source, "-O1", f"-I{OPENCL_HOST.parent}", *flags, "-lOpenCL", "-lm", "-pthread"
+    )
 
 
 def example(name: str, *flags: str, nvcc: str = NVCC) -> Path:

@@ -22,20 +22,15 @@ static void prepend(const char *variable, const char *folder, const char *name)
     free(value);
 }
 
-static bool add_libraries(const char *folder, Error *error)
+static void add_cuda(const char *folder)
 {
-    if (strpbrk(folder, ":;$"))
-        return fail(
-            error, ERROR_UNSUPPORTED,
-            "the dynamic linker cannot load libraries from %s; move Heddle to a path without ':', ';' or '$'",
-            folder);
     char *library = text_format("%s" CUDA_LIBRARY, folder);
     bool has_cuda = access(library, R_OK) == 0;
     free(library);
     if (!has_cuda) {
         say("CUDA support was left out of this build, which found no CUDA headers; `make demo` installs "
             "them");
-        return true;
+        return;
     }
     /* LD_PRELOAD splits at spaces, but LD_LIBRARY_PATH does not. */
     bool has_space = strchr(folder, ' ');
@@ -45,6 +40,27 @@ static bool add_libraries(const char *folder, Error *error)
     prepend("LD_PRELOAD", has_space ? "" : folder, has_space ? DRIVER_LIBRARY : "cuda/" DRIVER_LIBRARY);
     prepend("LD_PRELOAD", has_space ? "" : folder, CUDA_LIBRARY);
     prepend("LD_LIBRARY_PATH", folder, "cuda");
+}
+
+/* The loader reads the drivers' names from one folder, so the program sees no other platform. */
+static void add_opencl(const char *folder)
+{
+    char *drivers = text_format("%sopencl/", folder);
+    setenv("OCL_ICD_VENDORS", drivers, true);
+    free(drivers);
+    unsetenv("OCL_ICD_FILENAMES");
+    prepend("LD_LIBRARY_PATH", folder, "opencl");
+}
+
+static bool add_libraries(const char *folder, Error *error)
+{
+    if (strpbrk(folder, ":;$"))
+        return fail(
+            error, ERROR_UNSUPPORTED,
+            "the dynamic linker cannot load libraries from %s; move Heddle to a path without ':', ';' or '$'",
+            folder);
+    add_opencl(folder);
+    add_cuda(folder);
 #ifdef SANITIZER_LIBRARY
     /* The sanitizer must be loaded first. What the program itself leaks is not Heddle's concern. */
     prepend("LD_PRELOAD", "", SANITIZER_LIBRARY);

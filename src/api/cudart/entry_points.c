@@ -4,6 +4,7 @@
 
 #include "api/cuda/runtime_hooks.h"
 #include "api/cudart/runtime.h"
+#include "api/parameters.h"
 
 /* Each of these applies M(name, version, per_thread_stream, ...) to what a column stands for. */
 #define V12(FORMS, ...) FORMS(12, __VA_ARGS__)
@@ -14,27 +15,6 @@
     M(name, version, false, __VA_ARGS__) M(name##_ptsz, version, true, __VA_ARGS__)
 #define PTDS(version, M, name, ...) \
     M(name, version, false, __VA_ARGS__) M(name##_ptds, version, true, __VA_ARGS__)
-
-/* For the types (int, char *), PARAMETERS gives `int a2, char *a1` and ARGUMENTS gives `a2, a1`. */
-#define TENTH(a, b, c, d, e, f, g, h, i, tenth, ...) tenth
-#define NUMBERED(M, ...)                                                                                     \
-    TENTH(__VA_ARGS__ __VA_OPT__(, ) LAST_9, LAST_8, LAST_7, LAST_6, LAST_5, LAST_4, LAST_3, LAST_2, LAST_1, \
-          LAST_0, )                                                                                          \
-    (M, __VA_ARGS__)
-#define LAST_0(M, ...)
-#define LAST_1(M, type) M(type, a1)
-#define LAST_2(M, type, ...) M(type, a2), LAST_1(M, __VA_ARGS__)
-#define LAST_3(M, type, ...) M(type, a3), LAST_2(M, __VA_ARGS__)
-#define LAST_4(M, type, ...) M(type, a4), LAST_3(M, __VA_ARGS__)
-#define LAST_5(M, type, ...) M(type, a5), LAST_4(M, __VA_ARGS__)
-#define LAST_6(M, type, ...) M(type, a6), LAST_5(M, __VA_ARGS__)
-#define LAST_7(M, type, ...) M(type, a7), LAST_6(M, __VA_ARGS__)
-#define LAST_8(M, type, ...) M(type, a8), LAST_7(M, __VA_ARGS__)
-#define LAST_9(M, type, ...) M(type, a9), LAST_8(M, __VA_ARGS__)
-#define AS_PARAMETER(type, name) type name
-#define AS_ARGUMENT(type, name) name
-#define PARAMETERS(...) NUMBERED(AS_PARAMETER, __VA_ARGS__)
-#define ARGUMENTS(...) NUMBERED(AS_ARGUMENT, __VA_ARGS__)
 
 /* A look-up that names no version gets 13. */
 #define SYMBOL_VERSION_12 "@libcudart.so.12"
