@@ -1,5 +1,6 @@
 #include "exec/services.h"
 
+#include "exec/format.h"
 #include "exec/heap.h"
 #include "exec/store_log.h"
 #include "exec/warp.h"
@@ -30,73 +31,34 @@ char *thread_read_string(Exec *x, unsigned lane, Address address, size_t most_by
     return text.items;
 }
 
+/* Arguments in a thread's memory, each at its natural alignment. */
 typedef struct {
+    FormatArguments arguments;
     Exec *x;
     unsigned lane;
-    Address next_argument;
+    Address next;
     int taken;
-    FILE *out;
-} Printer;
+} PackedArguments;
 
-static uint64_t take_argument(Printer *printer, size_t size)
+static unsigned take_packed(FormatArguments *arguments, FormatWanted wanted, uint8_t bytes[FORMAT_MAX_BYTES])
 {
-    uint64_t value = 0;
-    printer->next_argument = round_up(printer->next_argument, size) + size;
-    printer->taken++;
-    thread_read(printer->x, printer->lane, printer->next_argument - size, &value, size);
-    return value;
+    PackedArguments *packed = (PackedArguments *)arguments;
+    size_t size = wanted.element_bytes, whole = size * (wanted.elements == 3 ? 4 : wanted.elements);
+    Address start = round_up(packed->next, whole);
+    packed->next = start + whole;
+    packed->taken++;
+    for (size_t at = 0; at < size * wanted.elements; at += size)
+        if (!thread_read(packed->x, packed->lane, start + at, bytes + at, size))
+            break;
+    return wanted.element_bytes;
 }
 
-/* A width or a precision. Absurd ones are cut, as the card's buffer would cut them. */
-static int take_number(Printer *printer, const char **at)
+static char *take_packed_string(FormatArguments *arguments, size_t most_bytes)
 {
-    enum { MOST = 1 << 20 };
-    char *end = (char *)*at + 1;
-    long number = **at == '*' ? (int32_t)take_argument(printer, 4) : strtol(*at, &end, 10);
-    *at = end;
-    return (int)(number > MOST ? MOST : number < -MOST ? -MOST : number);
-}
-
-/* Prints the conversion that starts at `start`, and returns what follows it. */
-static const char *print_conversion(Printer *printer, const char *start)
-{
-    size_t flags = strspn(start + 1, "-+ #0");
-    const char *at = start + 1 + flags;
-    int width = take_number(printer, &at), precision = -1;
-    if (*at == '.') {
-        at++;
-        precision = take_number(printer, &at);
-    }
-    size_t shorts = strspn(at, "h"), longs = strspn(at + shorts, "ljztL");
-    at += shorts + longs;
-
-    char host_format[32];
-    bool is_integer = *at && strchr("diouxX", *at);
-    const char *length = !is_integer ? "" : longs ? "l" : shorts > 1 ? "hh" : shorts ? "h" : "";
-    snprintf(host_format, sizeof host_format, "%%%.*s*.*%s%c", (int)min_u64(flags, 16), start + 1, length,
-             *at);
-    if (is_integer && longs) {
-        fprintf(printer->out, host_format, width, precision, take_argument(printer, 8));
-    } else if (is_integer || *at == 'c') {
-        fprintf(printer->out, host_format, width, precision, (uint32_t)take_argument(printer, 4));
-    } else if (*at && strchr("eEfFgGaA", *at)) {
-        union {
-            uint64_t bits;
-            double value;
-        } real = {take_argument(printer, 8)};
-        fprintf(printer->out, host_format, width, precision, real.value);
-    } else if (*at == 'p') {
-        fprintf(printer->out, host_format, width, precision, host_pointer(take_argument(printer, 8)));
-    } else if (*at == 's') {
-        Address address = take_argument(printer, 8);
-        char *text =
-            address ? thread_read_string(printer->x, printer->lane, address, (size_t)precision) : NULL;
-        fprintf(printer->out, host_format, width, precision, text ? text : "(null)");
-        free(text);
-    } else {
-        fwrite(start, 1, *at == '%' ? 1 : (size_t)(at - start) + (*at != '\0'), printer->out);
-    }
-    return at + (*at != '\0');
+    PackedArguments *packed = (PackedArguments *)arguments;
+    Address address[FORMAT_MAX_ELEMENTS] = {0};
+    take_packed(arguments, (FormatWanted){1, sizeof(Address), false}, (uint8_t *)address);
+    return address[0] ? thread_read_string(packed->x, packed->lane, address[0], most_bytes) : NULL;
 }
 
 static void print_text(const Deferred *work)
@@ -111,19 +73,15 @@ int service_printf(Exec *x, unsigned lane, Address format, Address arguments)
     if (!pattern)
         return -1;
     size_t length;
-    Printer printer = {x, lane, arguments, 0, open_memstream(&text, &length)};
-    for (const char *at = pattern; *at;) {
-        if (*at == '%')
-            at = print_conversion(&printer, at);
-        else
-            fputc(*at++, printer.out);
-    }
-    fclose(printer.out);
+    PackedArguments packed = {{take_packed, take_packed_string}, x, lane, arguments, 0};
+    FILE *out = open_memstream(&text, &length);
+    format_print(out, pattern, &packed.arguments);
+    fclose(out);
     free(pattern);
     perform_in_order(x, (Deferred){.perform = print_text,
                                    .object = text,
                                    .size = x->warp->state == WARP_FAULTED ? 0 : length});
-    return printer.taken;
+    return packed.taken;
 }
 
 static void allocate_block(const Deferred *work)
