@@ -3,25 +3,26 @@
  * goes lane by lane. */
 #include "exec/access.h"
 
+#include "exec/gather.h"
 #include "exec/locate.h"
 #include "exec/store_log.h"
 
 static void access_local_lane(Exec *x, const Insn *in, unsigned lane, Address address)
 {
     _Alignas(8) uint8_t bytes[MAX_ACCESS_BYTES] = {0};
-    unsigned size = access_bytes(in), step = size < 4 ? size : 4;
+    unsigned size = access_bytes(in), step = lowest_bit(address | size) < 2 ? 1 : 4;
     if (in->flags & INSN_STORE) {
         lane_provide(x, in, lane, bytes);
-        for (unsigned at = 0; at < size; at += 4)
+        for (unsigned at = 0; at < size; at += step)
             write_element(local_byte(x, lane, address + at), step, read_element(bytes + at, step, false));
     } else {
-        for (unsigned at = 0; at < size; at += 4)
+        for (unsigned at = 0; at < size; at += step)
             write_element(bytes + at, step, read_element(local_byte(x, lane, address + at), step, false));
         lane_receive(in, x->pools[POOL_REGISTERS], lane, bytes);
     }
 }
 
-static void access_checked_lane(Exec *x, const Insn *in, unsigned lane, Space space, Address address)
+void access_checked_lane(Exec *x, const Insn *in, unsigned lane, Space space, Address address)
 {
     if (space == SPACE_LOCAL) {
         access_local_lane(x, in, lane, address);
@@ -35,6 +36,24 @@ static void access_checked_lane(Exec *x, const Insn *in, unsigned lane, Space sp
     }
 }
 
+static unsigned alignment_of(const Insn *in)
+{
+    return in->memory.lenient && !(in->flags & INSN_ATOMIC) ? 1 : access_bytes(in);
+}
+
+static bool is_beyond_shared(const Exec *x, Space named, Address address)
+{
+    return (named == SPACE_GENERIC ? space_of_generic(address) : named) == SPACE_SHARED &&
+           address % WINDOW_BYTES + x->access.bytes > x->launch->shared_bytes;
+}
+
+void access_nothing(Exec *x, const Insn *in, LaneMask lanes)
+{
+    static const uint8_t zeros[MAX_LOAD_BYTES];
+    FOR_EACH_LANE(lane, lanes)
+        lane_receive(in, x->pools[POOL_REGISTERS], lane, zeros);
+}
+
 /* `named` is the space that the addresses in x->access are in. */
 static void access_by_lane(Exec *x, const Insn *in, Space named)
 {
@@ -43,47 +62,18 @@ static void access_by_lane(Exec *x, const Insn *in, Space named)
     access->spread = UINT64_MAX;
     Location at = {0};
     FOR_EACH_LANE(lane, x->mask) {
-        if (!locate(x, lane, named, access->address[lane], access->bytes, in->flags & INSN_ACCESS, &at))
+        if (in->memory.lenient && is_beyond_shared(x, named, access->address[lane])) {
+            access_nothing(x, in, bit(lane));
+            access->lanes[SPACE_SHARED] |= bit(lane);
+            continue;
+        }
+        if (!locate_aligned(x, lane, named, access->address[lane], access->bytes, alignment_of(in),
+                            in->flags & INSN_ACCESS, &at))
             return;
         access_checked_lane(x, in, lane, at.space, at.address);
         access->lanes[at.space] |= bit(lane);
         access->address[lane] = modelled_address(&at);
     }
-}
-
-/* Inactive lanes get the first active lane's address, so that later loops need no mask. */
-ALWAYS_INLINE void gather_addresses(Exec *x, const Insn *in, bool wide, Address kept_bits)
-{
-    static const uint64_t lane_bit[CHUNK_LANES] = {1,   2,   4,    8,    16,   32,   64,    128,
-                                                   256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
-    static const uint64_t lane_number[CHUNK_LANES] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    Access *access = &x->access;
-    const void *bases = operand_lanes(x, in->src[0]);
-    LaneMask mask = x->mask;
-    unsigned first_lane = lowest_bit(mask), shift = lowest_bit(access->bytes);
-    Address offset = (Address)(int64_t)in->memory.offset;
-    Address first =
-        ((wide ? ((const uint64_t *)bases)[first_lane] : ((const uint32_t *)bases)[first_lane]) + offset) &
-        kept_bits;
-    Address spread = 0, irregular = 0;
-    for (size_t chunk = 0, lanes = x->lanes; chunk < lanes; chunk += CHUNK_LANES) {
-        Address *restrict addresses = access->address + chunk;
-        Address expected = first + (((Address)chunk - first_lane) << shift);
-        uint64_t chunk_mask = mask >> chunk;
-#pragma GCC ivdep
-#pragma GCC unroll 1
-        for (size_t i = 0; i < CHUNK_LANES; i++) {
-            Address base = wide ? ((const uint64_t *)bases)[chunk + i] : ((const uint32_t *)bases)[chunk + i];
-            Address address = (base + offset) & kept_bits, on = chunk_mask & lane_bit[i] ? UINT64_MAX : 0;
-            Address difference = (address ^ first) & on;
-            addresses[i] = first ^ difference;
-            spread |= difference;
-            irregular |= (address ^ (expected + (lane_number[i] << shift))) & on;
-        }
-    }
-    LaneMask run = mask >> first_lane;
-    access->spread = spread;
-    access->contiguous = !irregular && !(run & (run + 1));
 }
 
 ALWAYS_INLINE bool all_within(const Exec *x, Address base, uint64_t size)
@@ -161,7 +151,7 @@ static void access_checked_lanes(Exec *x, const Insn *in, Space space, LaneMask 
 }
 
 /* Loads again those lanes whose line this core has written in this window. */
-static void reload_logged_lanes(Exec *x, const Insn *in)
+static void reload_logged_lanes(Exec *x, const Insn *in, bool lenient)
 {
     const Access *access = &x->access;
     if (access->contiguous) {
@@ -179,6 +169,8 @@ static void reload_logged_lanes(Exec *x, const Insn *in)
         if ((access->address[lane] ^ previous) >= LINE_BYTES)
             touched = store_log_touches(x->log, previous = access->address[lane]);
         logged |= (LaneMask)touched << lane;
+        if (lenient && access->address[lane] % LINE_BYTES + access->bytes > LINE_BYTES)
+            logged |= bit(lane);
     }
     access_checked_lanes(x, in, SPACE_GLOBAL, logged);
 }
@@ -213,10 +205,10 @@ ALWAYS_INLINE void access_local_rows(Exec *x, const Insn *in, bool is_load)
 }
 
 /* Whether every lane's address is good and in the same piece of memory as the first one's. */
-ALWAYS_INLINE bool check_warp(Exec *x, Space space, uint32_t kind)
+ALWAYS_INLINE bool check_warp(Exec *x, Space space, uint32_t kind, bool lenient)
 {
     const Access *access = &x->access;
-    if ((access->address[0] | access->spread) & (access->bytes - 1))
+    if ((!lenient || kind == INSN_ATOMIC) && (access->address[0] | access->spread) & (access->bytes - 1))
         return false;
     if (space_has_window(space)) {
         bool allowed =
@@ -227,18 +219,10 @@ ALWAYS_INLINE bool check_warp(Exec *x, Space space, uint32_t kind)
     return region && region->model_base == region->base && all_within(x, region->base, region->reach);
 }
 
-ALWAYS_INLINE void access_warp(Exec *x, const Insn *in, uint32_t kind)
+ALWAYS_INLINE void access_gathered(Exec *x, const Insn *in, uint32_t kind, bool lenient)
 {
     Access *access = &x->access;
     Space space = in->memory.space;
-    memset(access->lanes, 0, sizeof access->lanes);
-    access->bytes = access_bytes(in);
-    access->deferred = false;
-    if (in->memory.wide_address)
-        gather_addresses(x, in, true, space_has_window(space) ? WINDOW_BYTES - 1 : UINT64_MAX);
-    else
-        gather_addresses(x, in, false, WINDOW_BYTES - 1);
-
     if (space == SPACE_GENERIC) {
         space = space_of_generic(access->address[0]);
         if (space_has_window(space) && access->spread >= WINDOW_BYTES) {
@@ -249,26 +233,40 @@ ALWAYS_INLINE void access_warp(Exec *x, const Insn *in, uint32_t kind)
             for (size_t lane = 0, lanes = x->lanes; lane < lanes; lane++)
                 access->address[lane] %= WINDOW_BYTES;
     }
-    if (UNLIKELY(!check_warp(x, space, kind))) {
+    if (UNLIKELY(!check_warp(x, space, kind, lenient))) {
         access_by_lane(x, in, space == SPACE_GLOBAL ? in->memory.space : space);
         return;
     }
 
     access->lanes[space] = x->mask;
     bool logged = space == SPACE_GLOBAL && x->log;
-    if (space == SPACE_LOCAL && !access->spread && in->memory.element_bytes == 4) {
+    if (space == SPACE_LOCAL && !access->spread && in->memory.element_bytes == 4 &&
+        access->address[0] % 4 == 0) {
         access_local_rows(x, in, kind == INSN_LOAD);
-    } else if (space == SPACE_LOCAL || kind == INSN_ATOMIC) {
+    } else if (space == SPACE_LOCAL || kind == INSN_ATOMIC || (lenient && in->memory.part)) {
         access_checked_lanes(x, in, space, x->mask);
     } else if (kind == INSN_LOAD) {
         WITH_ELEMENT_SIZE(load_rows, x, in, host_origin(x, space))
         if (logged && !store_log_is_empty(x->log))
-            reload_logged_lanes(x, in);
+            reload_logged_lanes(x, in, lenient);
     } else if (logged) {
         log_store(x, in);
     } else {
         WITH_ELEMENT_SIZE(store_rows, x, in, host_origin(x, space))
     }
+}
+
+ALWAYS_INLINE void access_warp(Exec *x, const Insn *in, uint32_t kind)
+{
+    const void *bases = operand_lanes(x, in->src[0]);
+    Address offset = (Address)(int64_t)in->memory.offset;
+    access_begin(&x->access, access_bytes(in));
+    if (in->memory.wide_address)
+        gather_addresses(x, bases, BASES_WIDE, offset,
+                         space_has_window(in->memory.space) ? WINDOW_BYTES - 1 : UINT64_MAX);
+    else
+        gather_addresses(x, bases, BASES_NARROW, offset, WINDOW_BYTES - 1);
+    access_gathered(x, in, kind, false);
 }
 
 VECTOR_LOOP(load, access_warp(x, in, INSN_LOAD));
@@ -278,4 +276,13 @@ VECTOR_LOOP(atomic, access_warp(x, in, INSN_ATOMIC));
 const LaneLoop *access_loop(const Insn *in)
 {
     return in->flags & INSN_LOAD ? &load : in->flags & INSN_STORE ? &store : &atomic;
+}
+
+VECTOR_LOOP(lenient_load, access_gathered(x, in, INSN_LOAD, true));
+VECTOR_LOOP(lenient_store, access_gathered(x, in, INSN_STORE, true));
+SCALAR_LOOP(lenient_atomic, access_gathered(x, in, INSN_ATOMIC, true));
+
+const LaneLoop *gathered_access_loop(const Insn *in)
+{
+    return in->flags & INSN_LOAD ? &lenient_load : in->flags & INSN_STORE ? &lenient_store : &lenient_atomic;
 }

@@ -29,3 +29,12 @@ static inline Space space_of_generic(Address address)
 
 /* The loop that executes an instruction whose flags and `memory` are set. */
 const LaneLoop *access_loop(const Insn *in);
+
+/* The same for a lenient access whose addresses have been gathered. It ignores src[0] and the offset. */
+const LaneLoop *gathered_access_loop(const Insn *in);
+
+/* One lane's part, at an address within `space` that has been checked. */
+void access_checked_lane(Exec *x, const Insn *in, unsigned lane, Space space, Address address);
+
+/* The part of lanes that are out of range: they receive zeros. */
+void access_nothing(Exec *x, const Insn *in, LaneMask lanes);

@@ -1,17 +1,8 @@
 #include "exec/async_copy.h"
 
+#include "exec/gather.h"
 #include "exec/locate.h"
 #include "exec/store_log.h"
-
-static Access *begin_access(Exec *x, const Insn *in)
-{
-    Access *access = &x->access;
-    memset(access->lanes, 0, sizeof access->lanes);
-    access->bytes = access_bytes(in);
-    access->deferred = access->contiguous = false;
-    access->spread = UINT64_MAX;
-    return access;
-}
 
 static Address global_address(const Exec *x, const Insn *in, unsigned lane)
 {
@@ -25,7 +16,8 @@ static void copy_later(const Deferred *work)
 
 void exec_async_copy(Exec *x, const Insn *in)
 {
-    Access *access = begin_access(x, in);
+    Access *access = &x->access;
+    access_begin_scattered(access, access_bytes(in));
     const uint32_t *targets = operand_lanes(x, in->src[1]), *lengths = operand_lanes(x, in->src[2]);
     Location from = {0}, to = {0};
     FOR_EACH_LANE(lane, x->mask) {
@@ -56,7 +48,8 @@ void exec_async_copy(Exec *x, const Insn *in)
 
 void exec_prefetch(Exec *x, const Insn *in)
 {
-    Access *access = begin_access(x, in);
+    Access *access = &x->access;
+    access_begin_scattered(access, access_bytes(in));
     FOR_EACH_LANE(lane, x->mask) {
         Location at = {SPACE_GLOBAL, global_address(x, in, lane), NULL};
         if (!(at.region = address_space_find(x->launch->memory, at.address)))

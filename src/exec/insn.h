@@ -69,6 +69,8 @@ typedef enum { COUNTS_VECTOR_MEMORY, COUNTS_SHARED_AND_SCALAR, WAIT_COUNTER_COUN
 /* An atomic operation's new value. Operands and result are zero-extended. */
 typedef uint64_t (*AtomicFn)(uint64_t old, uint64_t a, uint64_t b);
 
+typedef enum { WHOLE_REGISTER, LOW_HALF, HIGH_HALF } RegisterPart;
+
 /* src[0] is the address and the other sources are data. */
 typedef struct {
     int32_t offset;
@@ -78,7 +80,16 @@ typedef struct {
     bool sign_extend : 1;
     bool wide_address : 1;
     bool counts : 1; /* an atomic that changes memory every time, unless its operand is 0 */
-    AtomicFn atomic;
+    /* It need not be aligned unless it is atomic, and beyond shared memory it reads zeros and writes nothing.
+     */
+    bool lenient : 1;
+    bool joined : 1;  /* an atomic whose two elements are one value */
+    bool paired : 1;  /* it stands for two accesses to shared memory, a constant distance apart */
+    uint8_t part : 2; /* a RegisterPart; a load keeps the other half */
+    union {
+        AtomicFn atomic;
+        const void *details; /* for an execute function that works out the addresses itself */
+    };
 } MemoryOp;
 
 struct Insn {

@@ -5,8 +5,8 @@
 
 #include <inttypes.h>
 
-bool locate(Exec *x, unsigned lane, Space named, Address address, unsigned size, uint32_t kind,
-            Location *location)
+bool locate_aligned(Exec *x, unsigned lane, Space named, Address address, unsigned size, unsigned alignment,
+                    uint32_t kind, Location *location)
 {
     static const char *const space_names[] = {"global", "shared", "local", "constant", "parameter"};
     Space space = named == SPACE_GENERIC ? space_of_generic(address) : named;
@@ -31,7 +31,7 @@ bool locate(Exec *x, unsigned lane, Space named, Address address, unsigned size,
         why = "beyond the thread's stack";
     } else if (beyond) {
         snprintf(text, sizeof text, "beyond the %" PRIu64 " bytes that there are", space_bytes(x, space));
-    } else if (address & (size - 1)) {
+    } else if (address & (alignment - 1)) {
         fault = FAULT_MISALIGNED_ADDRESS;
         title = "misaligned address";
         why = "which is not a multiple of its size";

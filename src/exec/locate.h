@@ -11,8 +11,14 @@ typedef struct {
 } Location;
 
 /* `kind` is INSN_LOAD, INSN_STORE or INSN_ATOMIC. Faults, and returns false, if the lane may not. */
-bool locate(Exec *x, unsigned lane, Space named, Address address, unsigned size, uint32_t kind,
-            Location *location);
+bool locate_aligned(Exec *x, unsigned lane, Space named, Address address, unsigned size, unsigned alignment,
+                    uint32_t kind, Location *location);
+
+static inline bool locate(Exec *x, unsigned lane, Space named, Address address, unsigned size, uint32_t kind,
+                          Location *location)
+{
+    return locate_aligned(x, lane, named, address, size, size, kind, location);
+}
 
 static inline Address modelled_address(const Location *location)
 {

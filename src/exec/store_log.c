@@ -64,15 +64,47 @@ static void copy_written(uint8_t *to, const uint8_t *from, uint32_t bytes)
     }
 }
 
+/* How many of these bytes are in the first one's sector. */
+static size_t in_sector(Address address, size_t size)
+{
+    return min_u64(size, SECTOR_BYTES - address % SECTOR_BYTES);
+}
+
+static uint32_t sector_bit(Address address) { return 1U << address % LINE_BYTES / SECTOR_BYTES; }
+
 bool store_log_read(const StoreLog *log, Address address, uint8_t *bytes, size_t size)
 {
-    const LoggedLine *line = find_line(log, address);
-    unsigned at = address % LINE_BYTES, sector = at / SECTOR_BYTES;
+    bool settled = true;
     memcpy(bytes, host_pointer(address), size);
-    if (!line)
-        return true;
-    copy_written(bytes, line->data + at, line->written[sector] >> at % SECTOR_BYTES & low_bits(size));
-    return !(line->deferred_sectors >> sector & 1);
+    for (size_t part; size; address += part, bytes += part, size -= part) {
+        const LoggedLine *line = find_line(log, address);
+        unsigned at = address % LINE_BYTES;
+        part = in_sector(address, size);
+        if (!line)
+            continue;
+        copy_written(bytes, line->data + at,
+                     line->written[at / SECTOR_BYTES] >> at % SECTOR_BYTES & low_bits(part));
+        settled &= !(line->deferred_sectors & sector_bit(address));
+    }
+    return settled;
+}
+
+bool store_log_try_write(StoreLog *log, Address address, const void *data, size_t size)
+{
+    for (Address at = address; log->deferred.count && at < address + size; at += in_sector(at, size)) {
+        const LoggedLine *line = find_line(log, at);
+        if (line && line->deferred_sectors & sector_bit(at))
+            return false;
+    }
+    store_log_write(log, address, data, size);
+    return true;
+}
+
+void store_log_defer(StoreLog *log, const Deferred *work, size_t size)
+{
+    for (Address at = work->address; at < work->address + size; at += in_sector(at, size))
+        add_line(log, at)->deferred_sectors |= sector_bit(at);
+    LIST_PUSH(log->deferred, *work);
 }
 
 static void access_later(const Deferred *work)
@@ -80,23 +112,26 @@ static void access_later(const Deferred *work)
     lane_perform(work->insn, work->registers, work->lane, host_pointer(work->address), work->provided);
 }
 
-/* An access is aligned to its size, so it lies in one sector. */
 static bool try_access(StoreLog *log, const Exec *x, const Insn *in, unsigned lane, Address address)
 {
-    unsigned at = address % LINE_BYTES, sector = at / SECTOR_BYTES, size = access_bytes(in);
+    unsigned at = address % LINE_BYTES, size = access_bytes(in);
+    _Alignas(8) uint8_t bytes[MAX_LOAD_BYTES] = {0};
+    if (in->flags & INSN_ATOMIC)
+        return false;
     if (in->flags & INSN_LOAD) {
-        _Alignas(8) uint8_t bytes[MAX_ACCESS_BYTES] = {0};
         bool settled = store_log_read(log, address, bytes, size);
         lane_receive(in, x->pools[POOL_REGISTERS], lane, bytes);
         return settled;
     }
+    if (UNLIKELY(in_sector(address, size) < size)) {
+        lane_provide(x, in, lane, bytes);
+        return store_log_try_write(log, address, bytes, size);
+    }
     LoggedLine *line = add_line(log, address);
-    if (in->flags & INSN_ATOMIC)
-        line->deferred_sectors |= 1U << sector;
-    if (line->deferred_sectors >> sector & 1)
+    if (line->deferred_sectors & sector_bit(address))
         return false;
     lane_provide(x, in, lane, line->data + at);
-    line->written[sector] |= (uint32_t)low_bits(size) << at % SECTOR_BYTES;
+    line->written[at / SECTOR_BYTES] |= (uint32_t)low_bits(size) << at % SECTOR_BYTES;
     return true;
 }
 
@@ -106,7 +141,7 @@ bool store_log_access(StoreLog *log, const Exec *x, const Insn *in, unsigned lan
         return false;
     Deferred work = {access_later, x->now, in, x->pools[POOL_REGISTERS], address, lane, {{0}}};
     lane_provide(x, in, lane, work.provided);
-    LIST_PUSH(log->deferred, work);
+    store_log_defer(log, &work, access_bytes(in));
     return true;
 }
 

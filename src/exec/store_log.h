@@ -51,9 +51,15 @@ bool store_log_touches(const StoreLog *log, Address address);
 /* Does one lane's part of a global access through the log. Returns whether that had to be deferred. */
 bool store_log_access(StoreLog *log, const Exec *x, const Insn *in, unsigned lane, Address address);
 
-/* Reads bytes of one sector as this core sees them. False if an access that is deferred may yet change them.
- */
+/* Reads bytes as this core sees them. False if an access that is deferred may yet change them. */
 bool store_log_read(const StoreLog *log, Address address, uint8_t *bytes, size_t size);
+
+/* Logs a plain store, unless it must wait behind an access that is deferred. */
+bool store_log_try_write(StoreLog *log, Address address, const void *data, size_t size);
+
+/* Leaves work on `size` bytes at its address to the window's end, and so all later accesses to their sectors.
+ */
+void store_log_defer(StoreLog *log, const Deferred *work, size_t size);
 
 /* Logs a plain store. Only for a log that has nothing deferred. */
 void store_log_write(StoreLog *log, Address address, const void *data, size_t size);

@@ -20,6 +20,39 @@ static void coalesce_contiguous(const Access *access, LaneMask lanes, Lines *lin
     }
 }
 
+typedef struct {
+    LineAccess *found;
+    unsigned count;
+    uint8_t by_hash[256]; /* an index into `found`, plus one */
+} LineSet;
+
+ALWAYS_INLINE LineAccess *entry_of(LineSet *set, uint64_t line, bool whole_words)
+{
+    uint8_t hash = (uint8_t)(line * 0x9e3779b97f4a7c15 >> 56);
+    while (set->by_hash[hash] && set->found[set->by_hash[hash] - 1].line != line)
+        hash++;
+    if (!set->by_hash[hash]) {
+        set->found[set->count++] = (LineAccess){.line = line, .whole_words = whole_words};
+        set->by_hash[hash] = (uint8_t)set->count;
+    }
+    return &set->found[set->by_hash[hash] - 1];
+}
+
+/* An access that is not aligned to its size may straddle sectors and lines. */
+ALWAYS_INLINE void add_unaligned(LineSet *set, Address next, Address end)
+{
+    while (next < end) {
+        unsigned start = next % LINE_BYTES, bytes = (unsigned)min_u64(end - next, LINE_BYTES - start);
+        LineAccess part = span(next / LINE_BYTES, start, start + bytes, 1, (start | bytes) % 4 == 0);
+        LineAccess *entry = entry_of(set, part.line, true);
+        entry->words |= part.words;
+        entry->sectors |= part.sectors;
+        entry->whole_words &= part.whole_words;
+        entry->lanes++;
+        next += bytes;
+    }
+}
+
 void coalesce(const Access *access, LaneMask lanes, Lines *lines)
 {
     if (!lanes)
@@ -28,26 +61,22 @@ void coalesce(const Access *access, LaneMask lanes, Lines *lines)
         coalesce_contiguous(access, lanes, lines);
         return;
     }
-    LineAccess *found = lines->items + lines->count;
-    uint8_t by_hash[256] = {0}; /* an index into `found`, plus one */
-    unsigned count = 0;
-    uint32_t first_words = (uint32_t)low_bits((access->bytes + 3) / 4);
+    LineSet set = {.found = lines->items + lines->count};
+    unsigned bytes = access->bytes;
+    uint32_t first_words = (uint32_t)low_bits((bytes + 3) / 4);
+    bool is_odd_size = bytes & (bytes - 1);
     FOR_EACH_LANE(lane, lanes) {
-        uint64_t line = access->address[lane] / LINE_BYTES;
-        unsigned at = access->address[lane] % LINE_BYTES;
-        uint8_t hash = (uint8_t)(line * 0x9e3779b97f4a7c15 >> 56);
-        while (by_hash[hash] && found[by_hash[hash] - 1].line != line)
-            hash++;
-        if (!by_hash[hash]) {
-            found[count++] = (LineAccess){.line = line, .whole_words = access->bytes >= 4};
-            by_hash[hash] = (uint8_t)count;
+        Address address = access->address[lane];
+        if (UNLIKELY(is_odd_size || address & (bytes - 1))) {
+            add_unaligned(&set, address, address + bytes);
+            continue;
         }
-        LineAccess *entry = &found[by_hash[hash] - 1];
-        entry->words |= first_words << at / 4;
-        entry->sectors |= 1 << at / SECTOR_BYTES;
+        LineAccess *entry = entry_of(&set, address / LINE_BYTES, bytes >= 4);
+        entry->words |= first_words << address % LINE_BYTES / 4;
+        entry->sectors |= 1 << address % LINE_BYTES / SECTOR_BYTES;
         entry->lanes++;
     }
-    lines->count += count;
+    lines->count += set.count;
 }
 
 /* The most different items that any one bank is asked for. A bank here is as wide as an item. */
@@ -74,7 +103,9 @@ static unsigned deepest_bank(const Access *access, LaneMask lanes, unsigned shif
 Passes shared_passes(const Config *config, const Access *access, LaneMask lanes, bool is_atomic)
 {
     /* One pass moves a row of the banks, so a wide access goes a part of the warp at a time. */
-    unsigned row_bytes = (unsigned)config->shared_banks * 4, item_bytes = (unsigned)max_u64(access->bytes, 4);
+    unsigned row_bytes = (unsigned)config->shared_banks * 4;
+    unsigned item_bytes =
+        2U << highest_bit(max_u64(access->bytes, 4) - 1); /* twelve bytes take sixteen's banks */
     if (access->spread < row_bytes && !is_atomic) {
         unsigned passes =
             (item_bytes + 7) / 8; /* a broadcast still returns only eight bytes a lane in a pass */

@@ -34,8 +34,9 @@ static Cycle access_shared(const Operation *op)
     ++*(flags & INSN_LOAD    ? &counters->shared_loads
         : flags & INSN_STORE ? &counters->shared_stores
                              : &counters->shared_atomics);
-    counters->shared_bank_conflicts += passes.passes - passes.least;
+    counters->shared_bank_conflicts += (passes.passes - passes.least) << op->in->memory.paired;
     unsigned cycles = flags & INSN_ATOMIC ? 2 * passes.passes : passes.passes; /* it reads and then writes */
+    cycles <<= op->in->memory.paired;
     return reserve(op, cycles) + cycles - 1 + config->shared_latency;
 }
 

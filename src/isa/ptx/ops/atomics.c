@@ -1,11 +1,9 @@
 #include "isa/ptx/ops/atomics.h"
 
+#include "exec/arith/atomics.h"
 #include "isa/ptx/ops/half_rules.h"
 
 #include <string.h>
-
-#define ATOMIC(name, new_value) \
-    static uint64_t name(uint64_t old, uint64_t a, uint64_t b) { return new_value; }
 
 ALWAYS_INLINE uint32_t sum_f32(uint64_t old, uint64_t a, bool flush)
 {
@@ -27,24 +25,9 @@ ALWAYS_INLINE float sum_of_halves(float a, float b) { return a + b; }
     FORMAT_ATOMICS(name##_f16, operation, FORMAT_F16) FORMAT_ATOMICS(name##_bf16, operation, FORMAT_BF16)
 
 // clang-format off
-ATOMIC(and_bits, old & a)
-ATOMIC(or_bits, old | a)
-ATOMIC(xor_bits, old ^ a)
-ATOMIC(exchange, a)
-ATOMIC(compare_and_swap, old == a ? b : old)
-ATOMIC(add_32, (uint32_t)(old + a))
-ATOMIC(add_64, old + a)
 ATOMIC(add_f32, sum_f32(old, a, false))
 ATOMIC(add_f32_flushing, sum_f32(old, a, true))
 ATOMIC(add_f64, sum_f64(f64_from_bits(old), f64_from_bits(a)))
-ATOMIC(increment, old >= a ? 0 : old + 1)
-ATOMIC(decrement, old == 0 || old > a ? a : old - 1)
-ATOMIC(min_unsigned, SMALLER(old, a))
-ATOMIC(min_s32, (int32_t)old < (int32_t)a ? old : a)
-ATOMIC(min_s64, (int64_t)old < (int64_t)a ? old : a)
-ATOMIC(max_unsigned, LARGER(old, a))
-ATOMIC(max_s32, (int32_t)old > (int32_t)a ? old : a)
-ATOMIC(max_s64, (int64_t)old > (int64_t)a ? old : a)
 HALF_ATOMICS(add, sum_of_halves)
 HALF_ATOMICS(min, f32_minimum)
 HALF_ATOMICS(max, f32_maximum)
