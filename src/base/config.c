@@ -29,6 +29,8 @@
 #define AS_INTERVAL(id, name, pipe, delay, gap, help) \
     CLASS_ROW("interval." #name, interval[UNIT_##id], gap, help ": until the pipeline takes another")
 
+#define AS_PROCESSOR_CHOICE(id, name, machine) "|" #name
+
 const Setting settings[] = {
 #include "base/tables/device_settings.def"
 
@@ -47,6 +49,13 @@ void config_init(Config *config)
         else
             *(uint64_t *)setting_field(config, setting) = setting->initial;
     }
+}
+
+const char *config_processor_name(const Config *config)
+{
+#define AS_PROCESSOR_NAME(id, name, machine) #name,
+    static const char *const names[] = {"ptx", PROCESSORS(AS_PROCESSOR_NAME)};
+    return names[config->gpu_processor];
 }
 
 SettingText setting_choice(const Setting *setting, uint64_t index)

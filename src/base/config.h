@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "base/processor.h"
 #include "base/units.h"
 #include "base/util.h"
 
@@ -18,7 +19,7 @@
 
 /* Every cache has lines of four sectors. */
 enum { SECTOR_BYTES = 32, LINE_SECTORS = 4, LINE_BYTES = SECTOR_BYTES * LINE_SECTORS };
-enum { MAX_LANES = 64, MAX_SUBCORE_WARPS = 64, SETTING_TEXT_BYTES = 128 };
+enum { MAX_LANES = 64, MAX_SUBCORE_WARPS = 64, MAX_COUNTED = 63, SETTING_TEXT_BYTES = 128 };
 
 /* The words of core.divergence, lsu.coalescing and l1.write_policy. */
 enum { DIVERGENCE_INDEPENDENT, DIVERGENCE_STACK };
@@ -48,6 +49,17 @@ typedef struct {
     uint64_t latency[UNIT_NONE], interval[UNIT_NONE];
 } Config;
 
+static inline bool config_runs_ptx(const Config *config) { return config->gpu_processor == 0; }
+
+/* Of a GPU that does not run PTX. */
+static inline Processor config_processor(const Config *config)
+{
+    return (Processor)(config->gpu_processor - 1);
+}
+
+/* "ptx", "gfx90a", ... */
+const char *config_processor_name(const Config *config);
+
 /* The shortest round trip from a core to the L2: cores can run this long without hearing from each other. */
 static inline Cycle config_window(const Config *config)
 {
@@ -57,6 +69,8 @@ static inline Cycle config_window(const Config *config)
 /* A core's shared memory at the largest carve-out, which leaves the L1 at least one set. */
 static inline uint64_t config_shared_capacity(const Config *config)
 {
+    if (config->shared_separate)
+        return config->shared_size;
     return min_u64(config->shared_size, config->l1_size - LINE_BYTES * config->l1_ways);
 }
 

@@ -82,6 +82,16 @@ static bool check_smallest_group(const Config *config, Conflict *conflict, Error
                 config->l1_size, config_shared_capacity(config));
 }
 
+static bool check_scoreboard(const Config *config, Conflict *conflict, Error *error)
+{
+    if (config->core_scoreboard || !config_runs_ptx(config))
+        return true;
+    *conflict = (Conflict){{&config->core_scoreboard, &config->gpu_processor}};
+    return fail(
+        error, ERROR_INVALID,
+        "gpu.processor = ptx needs core.scoreboard = true, since PTX does not wait for its own loads");
+}
+
 bool config_check(const Config *config, Conflict *conflict, Error *error)
 {
     return check_window(config, "dispatch.turnaround", &config->dispatch_turnaround, conflict, error) &&
@@ -95,5 +105,6 @@ bool config_check(const Config *config, Conflict *conflict, Error *error)
            check_cache("icache", &config->icache_size, &config->icache_ways, conflict, error) &&
            check_cache("constant", &config->constant_size, &config->constant_ways, conflict, error) &&
            check_cache("l1", &config->l1_size, &config->l1_ways, conflict, error) &&
-           check_l2(config, conflict, error) && check_smallest_group(config, conflict, error);
+           check_l2(config, conflict, error) && check_smallest_group(config, conflict, error) &&
+           check_scoreboard(config, conflict, error);
 }

@@ -5,17 +5,19 @@
 #include "base/counters.h"
 
 typedef struct {
-    char name[24]; /* without modifiers: "ld", "fma" */
+    char name[40]; /* without modifiers: "ld", "v_fma_f32" */
     uint64_t count;
 } OpcodeCount;
 
 /* What bounds the work-groups resident on a core. */
-#define OCCUPANCY_LIMITS(X) \
-    X(THREADS, "threads") X(REGISTERS, "registers") X(SHARED, "shared") X(GROUPS, "groups")
+#define OCCUPANCY_LIMITS(X)                                           \
+    X(THREADS, "threads")                                             \
+    X(REGISTERS, "registers") X(SHARED, "shared") X(GROUPS, "groups") \
+        X(SCALAR_REGISTERS, "scalar registers") X(BARRIERS, "barriers")
 #define AS_OCCUPANCY_LIMIT(id, name) LIMIT_##id,
 typedef enum { OCCUPANCY_LIMITS(AS_OCCUPANCY_LIMIT) } OccupancyLimit;
 
-enum { MAX_OPCODES = 256 };
+enum { MAX_OPCODES = 512 }; /* the last is "other", should a kernel execute more */
 
 /* Holds no pointers, so it can be copied between processes. Histograms count warp instructions as written. */
 typedef struct {
@@ -24,6 +26,7 @@ typedef struct {
     bool finished;
     uint32_t grid[3], block[3];
     uint32_t registers, shared_bytes; /* of a thread and of a work-group */
+    uint32_t scalar_registers;        /* of a warp */
     uint32_t groups_per_core;
     OccupancyLimit occupancy_limit;
     uint64_t groups_finished;

@@ -1,7 +1,8 @@
 /* The classes of instruction that the timing model tells apart, and the pipelines that serve them. */
 #pragma once
 
-/* Each sub-core has one of each. */
+/* Each sub-core has one of each. With core.one_vector_pipeline VECTOR does the work of the first four, and
+ * with shared.separate SHARED takes shared memory's part of MEMORY's. */
 #define PIPES(X)      \
     X(INT, int)       \
     X(FMA, fma)       \
@@ -10,7 +11,10 @@
     X(TENSOR, tensor) \
     X(SCALAR, scalar) \
     X(BRANCH, branch) \
-    X(MEMORY, memory)
+    X(MEMORY, memory) \
+    X(VECTOR, vector) \
+    X(SHARED, shared) \
+    X(WAIT, wait)
 
 /* Class, its name in settings and histograms, its pipeline, its default latency and interval, and what it
  * holds. */
@@ -25,7 +29,8 @@
     X(TENSOR, tensor, TENSOR, 21, 3, "matrix products, in steps of 1,024 half-precision multiply-adds") \
     X(SCALAR, scalar, SCALAR, 4, 1, "arithmetic on one value for the whole warp")                       \
     X(BRANCH, branch, BRANCH, 8, 2, "branches, calls, barriers and exits")                              \
-    X(MEMORY, memory, MEMORY, 2, 2, "loads, stores, atomics, fences and shuffles")
+    X(MEMORY, memory, MEMORY, 2, 2, "loads, stores, atomics, fences and shuffles")                      \
+    X(WAIT, wait, WAIT, 4, 1, "waits for a counter or for a few cycles")
 
 #define AS_PIPE(id, name) PIPE_##id,
 typedef enum { PIPES(AS_PIPE) PIPE_COUNT } Pipe;

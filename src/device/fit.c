@@ -3,18 +3,11 @@
 
 #include "device/internal.h"
 
-static Occupancy occupancy_of_launch(const Device *device, const Launch *launch)
-{
-    return occupancy_of(device_config(device), launch->block[0] * launch->block[1] * launch->block[2],
-                        launch->registers,
-                        (uint64_t)launch->kernel->shared_bytes + launch->dynamic_shared_bytes);
-}
-
 uint32_t device_groups_per_core(const Device *device, const Launch *launch)
 {
     const Config *config = device_config(device);
-    Occupancy occupancy = occupancy_of_launch(device, launch);
-    if (launch->carveout_percent < 0 || occupancy.shared_bytes == 0)
+    Occupancy occupancy = occupancy_of(config, launch);
+    if (launch->carveout_percent < 0 || config->shared_separate || occupancy.shared_bytes == 0)
         return occupancy.groups_per_core;
     uint64_t preferred = config_shared_capacity(config) * (uint64_t)launch->carveout_percent / 100;
     uint64_t carveout = round_up(max_u64(preferred, occupancy.shared_bytes), config->shared_granule);
@@ -41,8 +34,10 @@ static LaunchFit fit_of_range(const Device *device, const Launch *launch)
 static void explain_refusal(Device *device, const Launch *launch, Occupancy need)
 {
     const char *shortage = need.limit == LIMIT_REGISTERS ? "registers than core.registers"
-                           : need.limit == LIMIT_SHARED  ? "shared memory than shared.size"
-                                                         : "threads than core.max_threads";
+                           : need.limit == LIMIT_SCALAR_REGISTERS
+                               ? "scalar registers than core.scalar_registers"
+                           : need.limit == LIMIT_SHARED ? "shared memory than shared.size"
+                                                        : "threads than core.max_threads";
     device_report(device, STOP_FINISHED, "a launch of %s was refused: one block needs more %s allows",
                   launch->kernel->name, shortage);
 }
@@ -62,7 +57,7 @@ LaunchFit device_prepare_launch(Device *device, const KernelWork *work)
     LaunchFit fit = fit_of_range(device, launch);
     if (fit != FIT_OK)
         return fit;
-    Occupancy occupancy = occupancy_of_launch(device, launch);
+    Occupancy occupancy = occupancy_of(device_config(device), launch);
     if (occupancy.groups_per_core == 0) {
         explain_refusal(device, launch, occupancy);
         return FIT_NO_RESOURCES;

@@ -15,21 +15,38 @@ static void limit_groups(Occupancy *occupancy, OccupancyLimit limit, uint64_t gr
     }
 }
 
-Occupancy occupancy_of(const Config *config, uint32_t threads, uint32_t registers, uint64_t shared_bytes)
+/* A warp's registers all come from one sub-core's part of the file. */
+static uint64_t warps_in_file(const Config *config, uint64_t file_words, uint64_t warp_words)
 {
+    return file_words / config->core_subcores / warp_words * config->core_subcores;
+}
+
+Occupancy occupancy_of(const Config *config, const Launch *launch)
+{
+    const Kernel *kernel = launch->kernel;
+    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
+    uint64_t shared_bytes = (uint64_t)kernel->shared_bytes + launch->dynamic_shared_bytes;
     uint64_t lanes = config->core_warp_size;
-    uint64_t shared = round_up(shared_bytes + config->shared_reserved, SHARED_ALLOCATION_BYTES);
+    uint64_t shared = round_up(shared_bytes + config->shared_reserved, config->shared_group_granule);
     Occupancy occupancy = {
         .warps = (uint32_t)divide_up(max_u64(threads, 1), lanes),
-        .warp_registers = (uint32_t)round_up(max_u64(registers, 1) * lanes, config->core_register_granule),
+        .warp_registers =
+            (uint32_t)round_up(max_u64(launch->registers, 1) * lanes, config->core_register_granule),
+        .warp_scalar_registers =
+            (uint32_t)round_up(kernel->scalar_registers, config->core_scalar_register_granule),
         .shared_bytes = (uint32_t)min_u64(shared, UINT32_MAX),
         .groups_per_core = UINT32_MAX,
     };
-    /* A warp's registers all come from one sub-core's file. */
-    uint64_t subcore_warps = config->core_registers / config->core_subcores / occupancy.warp_registers;
     limit_groups(&occupancy, LIMIT_THREADS, config->core_max_threads / lanes / occupancy.warps);
     limit_groups(&occupancy, LIMIT_GROUPS, config->core_max_groups);
-    limit_groups(&occupancy, LIMIT_REGISTERS, subcore_warps * config->core_subcores / occupancy.warps);
+    limit_groups(&occupancy, LIMIT_REGISTERS,
+                 warps_in_file(config, config->core_registers, occupancy.warp_registers) / occupancy.warps);
+    if (occupancy.warp_scalar_registers)
+        limit_groups(&occupancy, LIMIT_SCALAR_REGISTERS,
+                     warps_in_file(config, config->core_scalar_registers, occupancy.warp_scalar_registers) /
+                         occupancy.warps);
+    if (occupancy.warps > 1)
+        limit_groups(&occupancy, LIMIT_BARRIERS, config->core_max_barrier_groups);
     if (shared)
         limit_groups(&occupancy, LIMIT_SHARED, config_shared_capacity(config) / shared);
     return occupancy;
@@ -47,7 +64,7 @@ void launch_begin(Launch *launch, const Config *config, const AddressSpace *memo
     launch->config = config;
     launch->memory = memory;
     launch->threads = launch->block[0] * launch->block[1] * launch->block[2];
-    launch->occupancy = occupancy_of(config, launch->threads, launch->registers, shared_bytes);
+    launch->occupancy = occupancy_of(config, launch);
     launch->group_count = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
     launch->groups_started = launch->groups_finished = 0;
     launch->shared_bytes =
@@ -93,9 +110,12 @@ static void count_opcode(KernelRecord *record, const char *opcode, uint64_t coun
     OpcodeCount *entry = record->by_opcode, *end = entry + record->opcode_count;
     while (entry < end && strcmp(entry->name, opcode) != 0)
         entry++;
-    if (entry == end) {
-        record->opcode_count++; /* no instruction set has more than MAX_OPCODES */
-        snprintf(entry->name, sizeof entry->name, "%s", opcode);
+    if (entry == record->by_opcode + MAX_OPCODES) {
+        entry--;
+    } else if (entry == end) {
+        *entry = (OpcodeCount){0};
+        snprintf(entry->name, sizeof entry->name, "%s",
+                 ++record->opcode_count < MAX_OPCODES ? opcode : "other");
     }
     entry->count += count;
 }
@@ -127,13 +147,14 @@ static void count_idle_cycles(const Config *config, KernelRecord *record)
 void launch_record(const Launch *launch, Cycle now, KernelRecord *record)
 {
     bool finished = launch->state == LAUNCH_FINISHED;
-    memset(record, 0, sizeof *record);
+    memset(record, 0, offsetof(KernelRecord, by_opcode));
     record->launch = launch->number;
     record->stream = launch->stream;
     record->finished = finished;
     memcpy(record->grid, launch->grid, sizeof record->grid);
     memcpy(record->block, launch->block, sizeof record->block);
     record->registers = launch->registers;
+    record->scalar_registers = launch->kernel->scalar_registers;
     record->shared_bytes = launch->kernel->shared_bytes + launch->dynamic_shared_bytes;
     record->groups_per_core = launch->occupancy.groups_per_core;
     record->occupancy_limit = launch->occupancy.limit;

@@ -35,12 +35,12 @@ typedef struct Tally {
 
 /* How many work-groups of a launch fit on a core, and what each takes. */
 typedef struct {
-    uint32_t warps, warp_registers, shared_bytes;
+    uint32_t warps, warp_registers, warp_scalar_registers, shared_bytes;
     uint32_t groups_per_core; /* 0 when not even one fits */
     OccupancyLimit limit;
 } Occupancy;
 
-Occupancy occupancy_of(const Config *config, uint32_t threads, uint32_t registers, uint64_t shared_bytes);
+Occupancy occupancy_of(const Config *config, const struct Launch *launch);
 
 enum { MAX_LOCAL_BYTES = 512 * 1024 }; /* of a thread */
 

@@ -122,6 +122,7 @@ void figures_of_launch(FigureWriter *writer, const char *name, const KernelRecor
     emit_sums(writer, record, cycles_to_ns(config, record->cycles));
 
     emit_count(writer, "registers", record->registers);
+    emit_count(writer, "scalar_registers", record->scalar_registers);
     emit_count(writer, "shared_bytes", record->shared_bytes);
     emit_count(writer, "groups_per_core", record->groups_per_core);
     EMIT(writer, .name = "occupancy", .kind = FIGURE_FRACTION,

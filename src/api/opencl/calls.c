@@ -48,7 +48,7 @@ void call_end(void)
     device_unlock(the_device);
 }
 
-bool device_runs_ptx(void) { return strcmp(the_config()->gpu_processor, "ptx") == 0; }
+bool device_runs_ptx(void) { return config_runs_ptx(the_config()); }
 
 cl_int unsupported(const char *what)
 {

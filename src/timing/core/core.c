@@ -68,6 +68,8 @@ void core_give_group(Core *core, GroupEvent start)
 static uint64_t carveout_for(const Core *core, const Launch *launch)
 {
     const Config *config = core->config;
+    if (config->shared_separate)
+        return 0;
     uint64_t capacity = config_shared_capacity(config), group = launch->occupancy.shared_bytes;
     uint64_t wanted = launch->carveout_percent < 0 ? group * launch->occupancy.groups_per_core
                                                    : capacity * (uint64_t)launch->carveout_percent / 100;
