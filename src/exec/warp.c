@@ -96,7 +96,11 @@ void thread_id(const Exec *x, unsigned lane, uint32_t id[3])
 static void print_place(FILE *out, const Kernel *kernel, uint32_t pc)
 {
     const InsnOrigin *origin = &kernel->origins[pc];
-    fprintf(out, "%s at %s line %u", origin->mnemonic, origin->file, origin->line);
+    if (origin->line)
+        fprintf(out, "%s at %s line %u", origin->mnemonic, origin->file, origin->line);
+    else
+        fprintf(out, "%s at 0x%x in %s", origin->mnemonic, kernel->code[pc].fetch_index * kernel->fetch_unit,
+                origin->file);
     if (origin->source_file)
         fprintf(out, " (%s:%u)", origin->source_file, origin->source_line);
 }

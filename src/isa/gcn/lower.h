@@ -9,6 +9,7 @@
 typedef struct {
     Processor processor;
     const Config *config;
+    const Kernel *kernel; /* whose instructions have their places, but are not all lowered */
     VectorWidth vector_width;
     Arena *arena; /* lives as long as the kernel */
     Error *error;
@@ -27,9 +28,12 @@ Operand lower_constant(Lowering *lowering, uint64_t value);
 void lower_operands(Lowering *lowering, Insn *in, const Operand *dst, unsigned dst_count, const Operand *src,
                     unsigned src_count);
 
+/* Checks the operands, and hands the instruction to one of the three below. */
+bool lower_instruction(Lowering *lowering, const Instruction *instruction, Insn *in);
+
 /* Each is given an Insn with its opcode's unit and flags, one slot and its place. It sets the execute
- * function and the operands. If it fails, the instruction faults with that message should a wavefront reach
- * it. */
+ * function and the operands. A failure refuses the kernel, or in a function that it may never call, faults
+ * there. */
 bool lower_scalar(Lowering *lowering, const Instruction *instruction, Insn *in);
 bool lower_vector(Lowering *lowering, const Instruction *instruction, Insn *in);
 bool lower_access(Lowering *lowering, const Instruction *instruction, Insn *in);

@@ -1,0 +1,81 @@
+/* A code object as a Module. */
+#include "isa/gcn/kernel.h"
+#include "isa/gcn/load/bundle.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    Module module;
+    Arena arena;
+    const Config *config;
+    AddressSpace *memory;
+    CodeObject object;
+    const Kernel **decoded; /* in the order of the metadata */
+} GcnModule;
+
+static const Kernel *find_kernel(Module *base, const char *symbol, Error *error)
+{
+    GcnModule *module = (GcnModule *)base;
+    const CodeObject *object = &module->object;
+    LIST_EACH(metadata, object->metadata.kernels) {
+        if (strcmp(metadata->name, symbol) != 0)
+            continue;
+        const Kernel **decoded = &module->decoded[metadata - object->metadata.kernels.items];
+        if (!*decoded &&
+            !(*decoded = gcn_kernel_decode(object, metadata, module->config, &module->arena, error)))
+            fail(error, error->kind, "%s: kernel %s: %s", object->name, symbol, error->message);
+        return *decoded;
+    }
+    fail(error, ERROR_NOT_FOUND, "%s has no kernel %s", object->name, symbol);
+    return NULL;
+}
+
+static bool find_variable(Module *base, const char *name, Address *address, uint64_t *size)
+{
+    const CodeObject *object = &((GcnModule *)base)->object;
+    const ObjectSymbol *symbol = code_object_symbol(object, name);
+    if (!symbol || symbol->is_function)
+        return false;
+    *address = object->base + symbol->span.start;
+    *size = symbol->span.end - symbol->span.start;
+    return true;
+}
+
+static void destroy(Module *base)
+{
+    GcnModule *module = (GcnModule *)base;
+    code_object_free(&module->object, module->memory);
+    arena_free(&module->arena);
+    free(module);
+}
+
+static bool check_gpu(const Config *config, Error *error)
+{
+    if (config_runs_ptx(config))
+        return fail(error, ERROR_UNSUPPORTED, "it is AMD's machine code");
+    if (config->core_warp_size != WAVE_LANES)
+        return fail(error, ERROR_UNSUPPORTED, "its wavefronts have %d lanes, but core.warp_size is %d",
+                    WAVE_LANES, (int)config->core_warp_size);
+    return true;
+}
+
+Module *gcn_load(const GcnImage *image, const Config *config, AddressSpace *memory, Error *error)
+{
+    GcnModule *module = allocate(1, sizeof *module);
+    *module =
+        (GcnModule){.module = {find_kernel, find_variable, destroy}, .config = config, .memory = memory};
+    CodeObject *object = &module->object;
+    object->name = arena_string(&module->arena, image->name, strlen(image->name));
+    object->processor = config_processor(config);
+    GcnImage chosen = *image;
+    if (check_gpu(config, error) && bundle_choose(&chosen, config_processor_name(config), error) &&
+        code_object_load(object, &chosen, memory, &module->arena, error)) {
+        module->decoded = arena_allocate(&module->arena, object->metadata.kernels.count, sizeof(Kernel *));
+        return &module->module;
+    }
+    fail(error, error->kind, "%s: cannot load the code object on %s: %s", image->name,
+         config_processor_name(config), error->message);
+    destroy(&module->module);
+    return NULL;
+}
