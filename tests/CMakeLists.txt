@@ -20,3 +20,7 @@ endforeach()
 add_executable(fake_simulator fake_simulator.c ../src/report/counter_table.c)
 target_link_libraries(fake_simulator PRIVATE simulator)
 add_dependencies(test-programs fake_simulator)
+
+add_executable(gcn_disassemble gcn_disassemble.c)
+target_link_libraries(gcn_disassemble PRIVATE simulator)
+add_dependencies(test-programs gcn_disassemble)

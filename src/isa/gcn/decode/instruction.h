@@ -28,6 +28,22 @@ typedef struct {
 typedef enum { SELECT_BYTE_0, SELECT_WORD_0 = 4, SELECT_WORD_1, SELECT_DWORD } SdwaSelect;
 typedef enum { UNUSED_PAD, UNUSED_SIGN_EXTEND, UNUSED_PRESERVE } SdwaUnused;
 
+/* The patterns of DPP. Below these are the permutations of four lanes; those of a row add a count. */
+enum {
+    DPP_ROW_SHL = 0x100,
+    DPP_ROW_SHR = 0x110,
+    DPP_ROW_ROR = 0x120,
+    DPP_WAVE_SHL = 0x130,
+    DPP_WAVE_ROL = 0x134,
+    DPP_WAVE_SHR = 0x138,
+    DPP_WAVE_ROR = 0x13c,
+    DPP_ROW_MIRROR = 0x140,
+    DPP_ROW_HALF_MIRROR,
+    DPP_ROW_BCAST_15,
+    DPP_ROW_BCAST_31,
+    DPP_ROW_NEWBCAST = 0x150,
+};
+
 typedef struct {
     const Opcode *opcode;
     Encoding encoding; /* as met: a VOP2 row may come as ENCODING_VOP3 */
@@ -57,6 +73,8 @@ typedef struct {
 
     /* Accesses. */
     bool glc, slc, gds, lds, tfe, offen, idxen;
+    bool has_immediate; /* of SMEM */
+    uint8_t probe_mode;
     uint8_t data_format, number_format; /* of MTBUF */
     struct {
         uint8_t dmask;
@@ -64,7 +82,8 @@ typedef struct {
     } image;
 } Instruction;
 
-/* Decodes the instruction that starts at `words`, reading no more than `count` of them. */
+/* Decodes the instruction that starts at `words`, reading no more than `count` of them. When it fails,
+ * `bytes` still says how far to skip. */
 bool gcn_decode(Processor processor, const uint32_t *words, size_t count, Instruction *instruction,
                 Error *error);
 

@@ -63,3 +63,10 @@ const char *opcode_name(Processor processor, const Opcode *opcode)
     default: return opcode->name;
     }
 }
+
+const char *processor_name(Processor processor)
+{
+#define AS_NAME(id, name, machine) #name,
+    static const char *const names[] = {PROCESSORS(AS_NAME)};
+    return names[processor];
+}
