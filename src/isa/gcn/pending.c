@@ -14,13 +14,6 @@ bool lower_scalar(Lowering *lowering, const Instruction *instruction, Insn *in)
     return fail(lowering->error, ERROR_UNSUPPORTED, "not supported");
 }
 
-/* Vector instructions. */
-
-bool lower_vector(Lowering *lowering, const Instruction *instruction, Insn *in)
-{
-    return fail(lowering->error, ERROR_UNSUPPORTED, "not supported");
-}
-
 /* Accesses. */
 
 bool lower_access(Lowering *lowering, const Instruction *instruction, Insn *in)
