@@ -22,6 +22,8 @@ static void change_load(CoreLoad *load, const Occupancy *need, unsigned account,
     load->warps += (int64_t)groups * need->warps;
     load->registers += (int64_t)groups * need->warps * need->warp_registers;
     load->shared_bytes += (int64_t)groups * need->shared_bytes;
+    load->scalar_registers += (int64_t)groups * need->warps * need->warp_scalar_registers;
+    load->barrier_groups += need->warps > 1 ? groups : 0;
     load->groups += groups;
     load->groups_of[account] += groups;
 }
@@ -31,6 +33,9 @@ static bool fits(const Config *config, const CoreLoad *load, const Occupancy *ne
     return load->groups_of[account] < need->groups_per_core && load->groups < config->core_max_groups &&
            (load->warps + need->warps) * config->core_warp_size <= config->core_max_threads &&
            load->registers + (uint64_t)need->warps * need->warp_registers <= config->core_registers &&
+           load->scalar_registers + (uint64_t)need->warps * need->warp_scalar_registers <=
+               config->core_scalar_registers &&
+           load->barrier_groups + (need->warps > 1) <= config->core_max_barrier_groups &&
            load->shared_bytes + need->shared_bytes <= config_shared_capacity(config);
 }
 

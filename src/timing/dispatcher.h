@@ -12,7 +12,7 @@ typedef struct {
 } DispatchJob;
 
 typedef struct {
-    uint64_t warps, registers, shared_bytes, groups;
+    uint64_t warps, registers, scalar_registers, shared_bytes, groups, barrier_groups;
     Cycle free_since;
     uint16_t groups_of[MAX_ACCOUNTS];
 } CoreLoad;

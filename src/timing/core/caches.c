@@ -163,7 +163,8 @@ void l1_write(Core *core, uint32_t ticket, const LineAccess *access, bool is_loc
     send_uncached(core, ticket, PACKET_WRITE, access, at);
 }
 
-void l1_flush(Core *core, uint32_t ticket, unsigned account)
+/* Writes dirty global sectors back. */
+static void l1_flush(Core *core, uint32_t ticket, unsigned account)
 {
     Cache *l1 = &core->l1;
     for (int slot = 0; l1->has_dirty_globals && slot < (int)l1->tags.slots_reached; slot++)
@@ -172,15 +173,28 @@ void l1_flush(Core *core, uint32_t ticket, unsigned account)
     l1->has_dirty_globals = false;
 }
 
-void caches_invalidate(Core *core, unsigned account, uint64_t carveout)
+/* The L1 then has what shared memory leaves. */
+static void l1_invalidate(Core *core, unsigned account)
 {
-    l1_flush(core, 0, account);
+    counters_of(core, account)->l1_invalidations++;
     if (core->l1.may_be_dirty)
         memset(core->l1.lines, 0, core->l1.tags.slots_reached * sizeof(LineState));
     core->l1.may_be_dirty = false;
-    tags_reset(&core->l1.tags, (core->config->l1_size - carveout) / LINE_BYTES);
+    tags_reset(&core->l1.tags, (core->config->l1_size - core->carveout) / LINE_BYTES);
     tags_reset(&core->textures.tags, core->config->texture_size / LINE_BYTES);
-    tags_reset(&core->constants.tags, core->config->constant_size / LINE_BYTES);
+}
+
+void control_caches(Core *core, const Insn *in, uint32_t ticket, unsigned account)
+{
+    bool is_scalar = in->flags & INSN_SCALAR;
+    if (!is_scalar)
+        l1_flush(core, ticket, account);
+    if (!(in->flags & INSN_INVALIDATES))
+        return;
+    if (!is_scalar)
+        l1_invalidate(core, account);
+    if (is_scalar || in->flags & INSN_LAUNCH)
+        tags_reset(&core->constants.tags, core->config->constant_size / LINE_BYTES);
 }
 
 /* A miss, or the first use of a line that was fetched ahead, fetches the lines that follow. */

@@ -79,6 +79,27 @@ void coalesce(const Access *access, LaneMask lanes, Lines *lines)
     lines->count += set.count;
 }
 
+/* The lanes go in parts of lsu.address_rate. A part whose addresses are the same or consecutive takes only
+ * the time of its data, and any other a cycle. */
+unsigned address_cycles(const Config *config, const Access *access, LaneMask lanes)
+{
+    unsigned rate = (unsigned)config->lsu_address_rate, packed = 0, scattered = 0;
+    if (access->contiguous || !access->spread)
+        packed = count_bits(lanes);
+    else
+        for (unsigned first = 0; first < MAX_LANES && lanes >> first; first += rate) {
+            LaneMask part = lanes & low_bits(rate) << first;
+            if (!part)
+                continue;
+            bool is_packed = access->address[highest_bit(part)] - access->address[lowest_bit(part)] <
+                             (Address)rate * access->bytes;
+            packed += is_packed ? count_bits(part) : 0;
+            scattered += !is_packed;
+        }
+    return scattered +
+           (unsigned)divide_up(packed * max_u64(access->bytes, 4), config->l1_banks * SECTOR_BYTES);
+}
+
 /* The most different items that any one bank is asked for. A bank here is as wide as an item. */
 static unsigned deepest_bank(const Access *access, LaneMask lanes, unsigned shift, unsigned banks,
                              bool is_atomic)
@@ -106,20 +127,22 @@ Passes shared_passes(const Config *config, const Access *access, LaneMask lanes,
     unsigned row_bytes = (unsigned)config->shared_banks * 4;
     unsigned item_bytes =
         2U << highest_bit(max_u64(access->bytes, 4) - 1); /* twelve bytes take sixteen's banks */
-    if (access->spread < row_bytes && !is_atomic) {
+    bool in_one_row = access->spread < row_bytes && !is_atomic;
+    if (in_one_row && !config->shared_separate) {
         unsigned passes =
             (item_bytes + 7) / 8; /* a broadcast still returns only eight bytes a lane in a pass */
         return (Passes){passes, passes};
     }
     unsigned shift = lowest_bit(item_bytes), banks = (unsigned)max_u64(row_bytes >> shift, 1);
-    unsigned part_lanes = item_bytes == 4 ? MAX_LANES : banks,
+    unsigned part_lanes = (unsigned)min_u64(item_bytes == 4 ? MAX_LANES : banks, config->shared_pass_lanes),
              rows_per_item = (unsigned)max_u64(item_bytes >> lowest_bit(row_bytes), 1);
     unsigned ports = (unsigned)config->shared_ports;
     Passes result = {0};
     for (unsigned first = 0; first < MAX_LANES && lanes >> first; first += part_lanes) {
         LaneMask part = lanes & low_bits(part_lanes) << first;
         unsigned even = (count_bits(part) + banks - 1) >> lowest_bit(banks);
-        unsigned depth = access->contiguous && access->bytes >= 4
+        unsigned depth = in_one_row ? part != 0
+                         : access->contiguous && access->bytes >= 4
                              ? even
                              : deepest_bank(access, part, shift, banks, is_atomic);
         result.passes += (depth * rows_per_item + ports - 1) / ports;

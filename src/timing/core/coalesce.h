@@ -13,6 +13,9 @@ typedef struct {
 /* Appends the lines that these lanes touch, in the order of their first lanes. */
 void coalesce(const Access *access, LaneMask lanes, Lines *lines);
 
+/* With lsu.address_rate, the cycles that the load/store unit takes to look at these lanes' addresses. */
+unsigned address_cycles(const Config *config, const Access *access, LaneMask lanes);
+
 typedef struct {
     unsigned passes;
     unsigned least; /* those of a conflict-free access of the same width */

@@ -3,6 +3,10 @@
 
 #include <stdlib.h>
 
+/* A kernel's start and end are instructions too, so they reach the caches as a program's own do. */
+static const Insn launch_start = {.flags = INSN_LAUNCH | INSN_INVALIDATES};
+static const Insn launch_end = {.flags = INSN_LAUNCH | INSN_FENCE | INSN_DEVICE_SCOPE};
+
 Core *core_create(const Config *config, unsigned index, MemorySystem *memory)
 {
     Core *core = allocate_aligned(sizeof *core);
@@ -11,8 +15,7 @@ Core *core_create(const Config *config, unsigned index, MemorySystem *memory)
     core->subcore_count = (unsigned)config->core_subcores;
     core->subcore_warps =
         (unsigned)divide_up(config->core_max_threads / config->core_warp_size, config->core_subcores);
-    core->port_step = (uint32_t)divide_up(256, config->core_register_ports);
-    core->pick = policy_of(config);
+    subcores_init(core);
     core->subcores = allocate_aligned(core->subcore_count * sizeof(Subcore));
     for (unsigned number = 0; number < core->subcore_count; number++) {
         Subcore *sub = &core->subcores[number];
@@ -32,8 +35,10 @@ Core *core_create(const Config *config, unsigned index, MemorySystem *memory)
 void core_destroy(Core *core)
 {
     for (Subcore *sub = core->subcores; sub < core->subcores + core->subcore_count; sub++) {
-        for (unsigned index = 0; index < core->subcore_warps; index++)
+        for (unsigned index = 0; index < core->subcore_warps; index++) {
             free(sub->slots[index].scoreboard);
+            free(sub->slots[index].counters);
+        }
         free(sub->slots);
     }
     for (unsigned index = 0; index < core->config->core_max_groups; index++) {
@@ -89,6 +94,7 @@ static WarpSlot *take_warp_slot(Core *core)
     sub->resident |= bit(index);
     *slot = (WarpSlot){.scoreboard = slot->scoreboard,
                        .scoreboard_rows = slot->scoreboard_rows,
+                       .counters = slot->counters,
                        .subcore = (uint8_t)best,
                        .index = (uint8_t)index,
                        .age = ++core->warps_started,
@@ -108,6 +114,10 @@ static void start_warp(Core *core, GroupSlot *group, unsigned index)
         free(slot->scoreboard);
         slot->scoreboard = allocate(slot->scoreboard_rows = kernel->rows, sizeof(Stamp));
     }
+    if (!slot->counters && !config_runs_ptx(core->config))
+        slot->counters = allocate(WAIT_COUNTER_COUNT, sizeof(AccessCounter));
+    for (WaitCounter counter = 0; slot->counters && counter < WAIT_COUNTER_COUNT; counter++)
+        counter_reset(&slot->counters[counter]);
     slot->group = group;
     slot->account = group->account;
     slot->code = kernel->code;
@@ -122,8 +132,12 @@ static void start_group(Core *core, const GroupEvent *event)
     const Launch *launch = event->launch;
     if (launch->number >= core->next_launch) {
         core->next_launch = launch->number + 1;
-        caches_invalidate(core, event->account, carveout_for(core, launch));
+        core->carveout = carveout_for(core, launch);
+        control_caches(core, &launch_start, 0, event->account);
     }
+    /* An empty core's turns start afresh, so a kernel's time does not depend on when it starts. */
+    for (unsigned number = 0; !core->resident_groups && number < core->subcore_count; number++)
+        core->subcores[number].phase = (uint8_t)((core->now + number) % core->config->core_issue_period);
     GroupSlot *group = core->groups;
     while (group->resident)
         group++;
@@ -149,7 +163,7 @@ static void finish_group(Core *core, GroupSlot *group)
     group->resident = false;
     core->shared_in_use -= launch->occupancy.shared_bytes;
     if (!--core->resident_groups)
-        l1_flush(core, 0, group->account);
+        control_caches(core, &launch_end, 0, group->account);
     LIST_PUSH(core->worker->finished,
               (GroupEvent){core->now, launch, 0, (uint16_t)core->index, group->account});
 }
@@ -173,6 +187,7 @@ Cycle core_run(Core *core, Worker *worker, Cycle start, Cycle end)
 {
     core->worker = worker;
     core->now = start;
+    core->window_end = end;
     worker->x.core = core->index;
     worker->x.log = &core->log;
     worker->x.fault = &core->fault;

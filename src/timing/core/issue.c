@@ -1,10 +1,31 @@
 /* A sub-core's scheduler. An instruction is executed when it issues, and its results' times are worked out
  * there and then, by reserving an operand collector, register banks and a pipeline. Then the warp sleeps
- * until its next instruction's registers are ready. */
-#include "timing/core/state.h"
+ * until its next instruction can issue.
+ *
+ * The code is compiled twice, since most GPUs need only a part of it. A `plain` core issues one instruction
+ * in any cycle, has a scoreboard, collectors and no separate shared memory, and runs code without wait
+ * counters. */
+#include "timing/core/pipelines.h"
 
+void subcores_init(Core *core)
+{
 #define AS_PIPE_OF(id, name, pipe, ...) [UNIT_##id] = PIPE_##pipe,
-static const uint8_t pipe_of[UNIT_COUNT] = {UNIT_CLASSES(AS_PIPE_OF)};
+    static const uint8_t pipes[UNIT_COUNT] = {UNIT_CLASSES(AS_PIPE_OF)};
+    const Config *config = core->config;
+    for (UnitClass unit = 0; unit < UNIT_COUNT; unit++)
+        core->pipe_of[unit] =
+            config->core_one_vector_pipeline && pipes[unit] <= PIPE_SFU ? PIPE_VECTOR : pipes[unit];
+    core->is_plain = config_runs_ptx(config) && config->core_issue_period == 1 &&
+                     config->core_issue_width == 1 && config->core_collectors && !config->shared_separate;
+    core->port_step = (uint32_t)divide_up(256, config->core_register_ports);
+    core->pick = policy_of(config);
+}
+
+/* The sub-core's first turn from `cycle` on. */
+ALWAYS_INLINE Cycle turn_from(const Core *core, const Subcore *sub, Cycle cycle, bool plain)
+{
+    return plain ? cycle : cycle + ((sub->phase - cycle) & (core->config->core_issue_period - 1));
+}
 
 void forget_wait(Core *core, WarpSlot *slot)
 {
@@ -26,7 +47,7 @@ static void wake_at(Subcore *sub, WarpSlot *slot, Cycle now, Cycle cycle)
     }
 }
 
-ALWAYS_INLINE void sleep_until(Core *core, WarpSlot *slot, Stamp until)
+ALWAYS_INLINE void sleep_until(Core *core, WarpSlot *slot, Stamp until, bool plain)
 {
     Subcore *sub = &core->subcores[slot->subcore];
     Cycle cycle = stamp_cycle(until);
@@ -36,10 +57,14 @@ ALWAYS_INLINE void sleep_until(Core *core, WarpSlot *slot, Stamp until)
     slot->blocked = cycle >= PENDING;
     if (slot->blocked)
         return;
-    slot->pipe = pipe_of[slot->next->unit];
+    slot->pipe = (uint8_t)pipe_for(core, slot->next, plain);
     sub->wants[slot->pipe] |= bit(slot->index);
-    wake_at(sub, slot, core->now, cycle);
-    visit_by(core, slot->subcore, max_u64(cycle, core->now));
+    cycle = turn_from(core, sub, max_u64(cycle, core->now), plain);
+    if (!plain && cycle <= sub->free_at)
+        sub->ready |= bit(slot->index); /* nothing can issue sooner anyway */
+    else
+        wake_at(sub, slot, core->now, cycle);
+    visit_by(core, slot->subcore, cycle);
 }
 
 static void release_from_barrier(Core *core, const WarpSlot *releaser)
@@ -65,6 +90,27 @@ ALWAYS_INLINE Stamp registers_ready(const WarpSlot *slot, const Insn *in)
     return ready;
 }
 
+/* A wait is for its counts, and an access for room in its counters. */
+ALWAYS_INLINE Stamp counters_ready(const Core *core, const WarpSlot *slot, const Insn *in)
+{
+    Stamp ready = 0;
+    if (in->flags & INSN_WAITS)
+        for (WaitCounter counter = 0; counter < WAIT_COUNTER_COUNT; counter++)
+            ready = max_u64(ready, counter_falls_to(&slot->counters[counter], in->outstanding[counter]));
+    FOR_EACH_BIT(counter, in->counted_by)
+        ready = max_u64(
+            ready, counter_falls_to(&slot->counters[counter], core->config->core_wait_counter_limit - 1));
+    return ready;
+}
+
+ALWAYS_INLINE Stamp dependences_ready(const Core *core, const WarpSlot *slot, const Insn *in, bool plain)
+{
+    if (plain)
+        return registers_ready(slot, in);
+    bool checks_rows = core->config->core_scoreboard || core->now < slot->deferred_until;
+    return max_u64(checks_rows ? registers_ready(slot, in) : 0, counters_ready(core, slot, in));
+}
+
 ALWAYS_INLINE LaneMask execute(Core *core, WarpSlot *slot, const Insn *in)
 {
     Exec *x = &core->worker->x;
@@ -79,10 +125,11 @@ static void stop_warp(Core *core, WarpSlot *slot)
     if (slot->warp->state == WARP_EXITED && !slot->results_pending)
         retire_warp(core, slot);
     else
-        sleep_until(core, slot, stamp(PENDING, slot->warp->state == WARP_EXITED ? WAIT_DRAIN : WAIT_BARRIER));
+        sleep_until(core, slot, stamp(PENDING, slot->warp->state == WARP_EXITED ? WAIT_DRAIN : WAIT_BARRIER),
+                    true);
 }
 
-ALWAYS_INLINE void prepare(Core *core, WarpSlot *slot)
+ALWAYS_INLINE void prepare(Core *core, WarpSlot *slot, bool plain)
 {
     for (;;) {
         if (UNLIKELY(slot->group->group.released))
@@ -92,16 +139,16 @@ ALWAYS_INLINE void prepare(Core *core, WarpSlot *slot)
             return;
         }
         const Insn *in = slot->next = &slot->code[slot->warp->pc];
-        Stamp ready = registers_ready(slot, in);
+        Stamp ready = dependences_ready(core, slot, in, plain);
         if (in->unit != UNIT_NONE) {
             if ((uint64_t)in->fetch_index - slot->buffer_start >= core->config->core_instruction_buffer)
                 fetch_instructions(core, slot, in);
-            sleep_until(core, slot, max_u64(ready, max_u64(slot->not_before, slot->fetched)));
+            sleep_until(core, slot, max_u64(ready, max_u64(slot->not_before, slot->fetched)), plain);
             return;
         }
         /* What the assembler removes takes no time, and passes on the wait for its sources. */
         if (stamp_cycle(ready) >= PENDING) {
-            sleep_until(core, slot, ready);
+            sleep_until(core, slot, ready, plain);
             return;
         }
         execute(core, slot, in);
@@ -112,95 +159,74 @@ ALWAYS_INLINE void prepare(Core *core, WarpSlot *slot)
 void prepare_warp(Core *core, WarpSlot *slot)
 {
     slot->blocked = false;
-    prepare(core, slot);
+    if (core->is_plain)
+        prepare(core, slot, true);
+    else
+        prepare(core, slot, false);
 }
 
-/* Returns the cycle in which the last operand is read. */
-ALWAYS_INLINE Cycle read_registers(Core *core, Subcore *sub, const WarpSlot *slot, const Insn *in,
-                                   Counters *counters)
+ALWAYS_INLINE Stamp branch_resolves(const Core *core, const WarpSlot *slot, LaneMask lanes, Cycle done)
 {
-    enum { FRACTION_BITS = 8 };
-    const Config *config = core->config;
-    uint64_t now = core->now << FRACTION_BITS, last = now;
-    unsigned offset = config->core_register_bank_offset ? slot->index : 0, reads = 0;
-    unsigned bank_mask = (unsigned)config->core_register_banks - 1;
-    for (const Operand *source = in->src; source < in->src + in->src_count; source++) {
-        for (unsigned word = 0; word < source->bank_reads; word++, reads++) {
-            uint64_t *free_at = &sub->bank_free[(source->row + word + offset) & bank_mask];
-            uint64_t start = max_u64(*free_at, now);
-            *free_at = start + core->port_step;
-            last = max_u64(last, start);
-        }
-    }
-    counters->registers_reads += reads;
-    counters->registers_bank_conflicts += (last >> FRACTION_BITS) - core->now;
-    return last >> FRACTION_BITS;
+    const Insn *in = slot->next;
+    if (UNLIKELY(in->flags & INSN_SLEEP && (lanes || in->flags & INSN_UNMASKED)))
+        return stamp(done + core->worker->x.sleep, WAIT_SLEEP);
+    bool is_taken = in->flags & INSN_BRANCH && &slot->code[slot->warp->pc] != in + 1;
+    return stamp(done + (is_taken ? core->config->core_taken_branch_latency : 0), WAIT_BRANCH);
 }
 
-ALWAYS_INLINE Collectors *collectors_for(const Core *core, Subcore *sub, Pipe pipe)
-{
-    return &sub->collectors[core->config->core_collectors_per_class ? pipe : 0];
-}
-
-ALWAYS_INLINE void hold_collector(const Core *core, Collectors *collectors, Cycle until)
-{
-    collectors->free_at[collectors->earliest] = until;
-    unsigned earliest = 0;
-    for (unsigned index = 1; index < core->config->core_collectors; index++)
-        earliest = collectors->free_at[index] < collectors->free_at[earliest] ? index : earliest;
-    collectors->earliest = earliest;
-}
-
-ALWAYS_INLINE void issue(Core *core, Subcore *sub, WarpSlot *slot, Pipe pipe)
+ALWAYS_INLINE void issue(Core *core, Subcore *sub, WarpSlot *slot, bool plain)
 {
     const Config *config = core->config;
     const Insn *in = slot->next;
+    unsigned pipe = slot->pipe;
     Counters *counters = counters_of(core, slot->account);
     LaneMask lanes = execute(core, slot, in);
 
-    Cycle dispatch = max_u64(read_registers(core, sub, slot, in, counters), sub->pipe_free[pipe]);
-    uint64_t interval = config->interval[in->unit], latency = config->latency[in->unit];
-    hold_collector(core, collectors_for(core, sub, pipe), dispatch + 1);
-    sub->pipe_free[pipe] = dispatch + in->slots * interval;
-    sub->free_at = core->now + in->slots;
+    bool is_flat = !plain && pipe == PIPE_FLAT;
+    Cycle dispatch = book_pipe(core, sub, slot, is_flat ? PIPE_MEMORY : pipe, counters, plain);
+    if (is_flat)
+        dispatch = max_u64(dispatch, book_pipe(core, sub, slot, PIPE_SHARED, counters, plain));
     sub->ready &= ~bit(slot->index);
     sub->wants[pipe] &= ~bit(slot->index);
     sub->issued |= bit(slot->index);
-    sub->policy.last = slot->index;
-    counters->scheduler_issue += in->slots;
-    counters->values[COUNTER_busy_int + pipe] += in->slots * interval;
 
+    uint64_t interval = config->interval[in->unit], latency = config->latency[in->unit];
     Cycle done = dispatch + max_u64(in->depth * latency, (in->slots - 1) * interval + latency);
     if (pipe == PIPE_BRANCH) {
-        slot->not_before = UNLIKELY(in->flags & INSN_SLEEP && lanes)
-                               ? stamp(done + core->worker->x.sleep, WAIT_SLEEP)
-                               : stamp(done, WAIT_BRANCH);
-    } else if (pipe != PIPE_MEMORY) {
+        slot->not_before = branch_resolves(core, slot, lanes, done);
+    } else if (in->unit == UNIT_MEMORY || (!plain && in->counted_by)) {
+        if ((lanes || !plain) && slot->warp->state != WARP_FAULTED)
+            lsu_issue(core, slot, in, lanes, done);
+    } else if (plain || (config->core_scoreboard && pipe != PIPE_WAIT)) {
         set_results(slot, in, stamp(done, WAIT_DEPENDENCY));
-    } else if (lanes && slot->warp->state != WARP_FAULTED) {
-        lsu_issue(core, slot, in, lanes, done);
-        core->first_subcore = slot->subcore + 1U == core->subcore_count ? 0 : slot->subcore + 1U;
+    } else {
+        /* A matrix product goes on beside the warp, whose code leaves time for it. */
+        slot->not_before = stamp(pipe == PIPE_TENSOR ? dispatch + latency : done, WAIT_DEPENDENCY);
     }
-    prepare(core, slot);
+    prepare(core, slot, plain);
 }
 
-/* The cycle at which a pipeline can take an instruction, and the stall counter to charge until then. */
-ALWAYS_INLINE Cycle pipe_opens(const Core *core, Subcore *sub, Pipe pipe, unsigned *counter)
+ALWAYS_INLINE WarpSlot *pick(const Core *core, Subcore *sub, WarpMask candidates)
 {
-    const Collectors *collectors = collectors_for(core, sub, pipe);
-    Cycle opens = collectors->free_at[collectors->earliest];
-    *counter = sub->pipe_free[pipe] >= opens ? COUNTER_stall_pipeline : COUNTER_stall_collector;
-    if (pipe != PIPE_MEMORY)
-        return opens;
-    if (core->requests.first_unsent) {
-        *counter = COUNTER_stall_memory_throttle;
-        return NEVER;
+    return &sub->slots[candidates & (candidates - 1) ? core->pick(&sub->policy, candidates)
+                                                     : lowest_bit(candidates)];
+}
+
+/* Where a turn has room for one instruction, an expansion takes a turn for each of its own. */
+ALWAYS_INLINE void take_turn(Core *core, Subcore *sub, WarpMask candidates, bool plain)
+{
+    WarpSlot *slot = pick(core, sub, candidates);
+    uint64_t room = plain ? 1 : core->config->core_issue_width;
+    Cycle cycles = (room == 1 ? slot->next->slots : 1) * (plain ? 1 : core->config->core_issue_period);
+    counters_of(core, slot->account)->scheduler_issue += cycles;
+    sub->free_at = core->now + cycles;
+    sub->policy.last = slot->index;
+    for (;; slot = pick(core, sub, candidates)) {
+        candidates &= ~rivals_for(sub, slot->pipe);
+        issue(core, sub, slot, plain);
+        if (!--room || !candidates)
+            return;
     }
-    Cycle backlog = core->config->lsu_queue + core->config->latency[UNIT_MEMORY];
-    if (core->lsu_free <= max_u64(opens, core->now) + backlog)
-        return opens;
-    *counter = COUNTER_stall_lsu_queue;
-    return core->lsu_free - backlog;
 }
 
 static void begin_stall(Core *core, Subcore *sub, unsigned counter, unsigned warp)
@@ -223,14 +249,15 @@ static void stall_on_waits(Core *core, Subcore *sub)
 }
 
 /* Issues if it can. Returns the next cycle at which it is worth trying with the warps that are ready now. */
-ALWAYS_INLINE Cycle schedule(Core *core, Subcore *sub)
+ALWAYS_INLINE Cycle schedule(Core *core, Subcore *sub, bool plain)
 {
     if (sub->stalled)
         counters_of(core, sub->stall_account)->values[sub->stall_counter] += core->now - sub->stalled_since;
     sub->stalled = false;
-    if (!sub->ready) {
+    Cycle turn = turn_from(core, sub, core->now, plain);
+    if (!sub->ready || turn != core->now) {
         stall_on_waits(core, sub);
-        return NEVER;
+        return sub->ready ? turn : NEVER;
     }
     /* A warp is a candidate if its pipeline is open. Failing that, the stall is the first's to open. */
     Cycle retry = NEVER;
@@ -238,8 +265,8 @@ ALWAYS_INLINE Cycle schedule(Core *core, Subcore *sub)
     unsigned first_counter = 0, first_warp = 0;
     for (WarpMask left = sub->ready; left;) {
         unsigned warp = lowest_bit(left), counter;
-        Pipe pipe = sub->slots[warp].pipe;
-        Cycle opens = pipe_opens(core, sub, pipe, &counter);
+        unsigned pipe = sub->slots[warp].pipe;
+        Cycle opens = pipe_opens(core, sub, pipe, &counter, plain);
         candidates |= opens <= core->now ? left & sub->wants[pipe] : 0;
         left &= ~sub->wants[pipe];
         first_counter = opens <= retry ? counter : first_counter;
@@ -248,11 +275,9 @@ ALWAYS_INLINE Cycle schedule(Core *core, Subcore *sub)
     }
     if (!candidates) {
         begin_stall(core, sub, first_counter, first_warp);
-        return retry;
+        return retry == NEVER ? NEVER : turn_from(core, sub, retry, plain);
     }
-    WarpSlot *slot = &sub->slots[candidates & (candidates - 1) ? core->pick(&sub->policy, candidates)
-                                                               : lowest_bit(candidates)];
-    issue(core, sub, slot, slot->pipe);
+    take_turn(core, sub, candidates, plain);
     return sub->free_at;
 }
 
@@ -266,7 +291,7 @@ static void wake_far_warps(Subcore *sub, Cycle now)
 }
 
 /* A sub-core is visited in every cycle in which one of its warps wakes. Returns the next to visit it in. */
-ALWAYS_INLINE Cycle visit(Core *core, Subcore *sub)
+ALWAYS_INLINE Cycle visit(Core *core, Subcore *sub, bool plain)
 {
     Cycle now = core->now;
     sub->ready |= sub->wheel[now % WHEEL_CYCLES];
@@ -275,12 +300,12 @@ ALWAYS_INLINE Cycle visit(Core *core, Subcore *sub)
     if (UNLIKELY(now >= sub->far_wake))
         wake_far_warps(sub, now);
 
-    Cycle next = now < sub->free_at ? sub->free_at : schedule(core, sub);
+    Cycle next = now < sub->free_at ? sub->free_at : schedule(core, sub, plain);
     uint64_t coming = sub->wheel_used >> now % WHEEL_CYCLES | sub->wheel_used << -now % WHEEL_CYCLES;
     return min_u64(min_u64(next, sub->far_wake), coming ? now + lowest_bit(coming) : NEVER);
 }
 
-void run_subcores(Core *core, Cycle until)
+ALWAYS_INLINE void run_until(Core *core, Cycle until, bool plain)
 {
     unsigned count = core->subcore_count;
     uint64_t visits = 0;
@@ -289,7 +314,15 @@ void run_subcores(Core *core, Cycle until)
         for (unsigned left = count, index = core->first_subcore; left;
              left--, index = index + 1 == count ? 0 : index + 1)
             if (core->next_visit[index] == now)
-                core->next_visit[index] = visit(core, &core->subcores[index]);
+                core->next_visit[index] = visit(core, &core->subcores[index], plain);
     }
     core->worker->events += visits;
+}
+
+void run_subcores(Core *core, Cycle until)
+{
+    if (core->is_plain)
+        run_until(core, until, true);
+    else
+        run_until(core, until, false);
 }

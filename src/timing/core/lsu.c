@@ -1,5 +1,5 @@
 /* The load/store unit. The sub-cores share it, and it serves the L1, shared memory and shuffles in order, one
- * pass a cycle. */
+ * pass a cycle. With shared.separate, shared memory and shuffles have a unit of their own beside it. */
 #include "timing/core/coalesce.h"
 #include "timing/core/state.h"
 
@@ -17,11 +17,13 @@ typedef struct {
 } Operation;
 
 /* Books the unit, and returns the first of the cycles. */
-static Cycle reserve(const Operation *op, unsigned cycles)
+static Cycle reserve(const Operation *op, UnitQueue unit, unsigned cycles)
 {
-    Cycle start = max_u64(op->at, op->core->lsu_free);
-    op->core->lsu_free = start + cycles;
-    op->counters->lsu_busy_cycles += cycles;
+    bool is_separate = unit == QUEUE_SHARED && op->core->config->shared_separate;
+    Cycle *free_at = &op->core->unit_free[is_separate ? QUEUE_SHARED : QUEUE_GLOBAL];
+    Cycle start = max_u64(op->at, *free_at);
+    *free_at = start + cycles;
+    *(is_separate ? &op->counters->shared_busy_cycles : &op->counters->lsu_busy_cycles) += cycles;
     return start;
 }
 
@@ -37,7 +39,50 @@ static Cycle access_shared(const Operation *op)
     counters->shared_bank_conflicts += (passes.passes - passes.least) << op->in->memory.paired;
     unsigned cycles = flags & INSN_ATOMIC ? 2 * passes.passes : passes.passes; /* it reads and then writes */
     cycles <<= op->in->memory.paired;
-    return reserve(op, cycles) + cycles - 1 + config->shared_latency;
+    return reserve(op, QUEUE_SHARED, cycles) + cycles - 1 + config->shared_latency;
+}
+
+/* Widens a mask of sectors to whole pieces of this size. */
+static unsigned whole_pieces(unsigned sectors, uint64_t bytes)
+{
+    if (bytes == SECTOR_BYTES)
+        return sectors;
+    return bytes == LINE_BYTES ? 0xf : sectors | (sectors & 0x5) << 1 | (sectors & 0xa) >> 1;
+}
+
+/* A launch brings its parameters with it. A miss fetches a pair of sectors. */
+static bool misses_constants(const Operation *op, Space space, uint64_t line, unsigned sectors, Cycle at)
+{
+    Core *core = op->core;
+    return space != SPACE_PARAMETER && !core->config->memory_perfect &&
+           cache_read(core, &core->constants, op->ticket, line,
+                      whole_pieces(sectors, 2 * (uint64_t)SECTOR_BYTES), at)
+               .missed;
+}
+
+/* The scalar unit reads through the constant cache. What it writes goes straight to the L2. */
+static Cycle access_scalar(const Operation *op)
+{
+    enum { BYTES_PER_CYCLE = 16 };
+    Core *core = op->core;
+    uint32_t flags = op->in->flags;
+    Space space = op->access->lanes[SPACE_PARAMETER] ? SPACE_PARAMETER : SPACE_GLOBAL;
+    bool is_cached = space == SPACE_PARAMETER || core->config->memory_perfect ||
+                     (flags & INSN_LOAD && !(flags & INSN_DEVICE_SCOPE));
+    PacketKind kind = flags & INSN_LOAD ? PACKET_READ : flags & INSN_STORE ? PACKET_WRITE : PACKET_ATOMIC;
+    Lines lines;
+    lines.count = 0;
+    coalesce(op->access, op->access->lanes[space], &lines);
+    bool missed = false;
+    for (const LineAccess *line = lines.items; line < lines.items + lines.count; line++) {
+        if (is_cached)
+            missed |= misses_constants(op, space, line->line, line->sectors, op->at);
+        else
+            send_uncached(core, op->ticket, kind, line, op->at);
+    }
+    op->counters->lsu_scalar_accesses++;
+    *(missed ? &op->counters->constant_misses : &op->counters->constant_hits) += is_cached;
+    return op->at + (op->access->bytes - 1) / BYTES_PER_CYCLE + core->constants.latency;
 }
 
 /* The constant cache serves one address a cycle, to every lane that wants it. */
@@ -51,11 +96,8 @@ static Cycle access_constants(const Operation *op, Space space)
         FOR_EACH_LANE(lane, op->access->spread ? left : 0)
             left &= ~((LaneMask)(addresses[lane] == address) << lane);
         left = op->access->spread ? left : 0;
-        /* A launch brings its parameters with it. A miss fetches a pair of sectors. */
-        bool missed = space == SPACE_CONSTANT && !core->config->memory_perfect &&
-                      cache_read(core, &core->constants, op->ticket, address / LINE_BYTES,
-                                 address % LINE_BYTES < LINE_BYTES / 2 ? 0x3 : 0xc, at)
-                          .missed;
+        bool missed =
+            misses_constants(op, space, address / LINE_BYTES, 1U << address % LINE_BYTES / SECTOR_BYTES, at);
         ++*(missed ? &op->counters->constant_misses : &op->counters->constant_hits);
     }
     Cycle *pipe_free = &core->subcores[op->slot->subcore].pipe_free[PIPE_MEMORY];
@@ -116,10 +158,11 @@ static void access_line(const Operation *op, const LineAccess *line, bool is_loc
         counters->l1_read_bypasses += sectors;
         send_uncached(core, op->ticket, PACKET_READ, line, at);
     } else {
-        Lookup lookup = cache_read(core, &core->l1, op->ticket, line->line, line->sectors, at);
-        counters->l1_read_hits += sectors - sector_count(lookup.missed);
-        counters->l1_read_misses += sector_count(lookup.missed);
-        counters->l1_read_merges += sector_count(lookup.merged);
+        Lookup lookup = cache_read(core, &core->l1, op->ticket, line->line,
+                                   whole_pieces(line->sectors, config->l1_fill_size), at);
+        counters->l1_read_hits += sector_count(line->sectors & ~lookup.missed);
+        counters->l1_read_misses += sector_count(line->sectors & lookup.missed);
+        counters->l1_read_merges += sector_count(line->sectors & lookup.merged);
     }
 }
 
@@ -147,7 +190,7 @@ static Cycle access_cached(const Operation *op, bool is_local)
     }
 
     /* A line goes on when the busiest bank so far has served its sectors. */
-    Cycle start = max_u64(op->at, core->lsu_free);
+    Cycle start = max_u64(op->at, core->unit_free[QUEUE_GLOBAL]);
     unsigned banks = (unsigned)core->config->l1_banks, cycles = 0, sectors = 0;
     uint16_t load[MAX_BANKS] = {0};
     for (const LineAccess *line = lines.items; line < lines.items + lines.count; line++) {
@@ -159,7 +202,10 @@ static Cycle access_cached(const Operation *op, bool is_local)
     counters->lsu_requests += lines.count;
     counters->lsu_sectors += sectors;
     counters->l1_bank_conflicts += cycles - ((sectors + banks - 1) >> lowest_bit(banks));
-    return reserve(op, cycles) + cycles - 1 + core->l1.latency;
+    if (core->config->lsu_address_rate && !is_local)
+        cycles = (unsigned)max_u64(cycles,
+                                   address_cycles(core->config, op->access, op->access->lanes[SPACE_GLOBAL]));
+    return reserve(op, QUEUE_GLOBAL, cycles) + cycles - 1 + core->l1.latency;
 }
 
 /* Within a core everything is seen at once, so a work-group's fence waits only for the warp's loads. One that
@@ -175,16 +221,28 @@ void try_fence(Core *core, WarpSlot *slot)
     slot->fence = FENCE_NONE;
 }
 
+static void issue_cache_control(const Operation *op, Cycle done)
+{
+    uint32_t ticket = ticket_open(op->core, op->slot, op->in, TICKET_ACCESS);
+    control_caches(op->core, op->in, ticket, op->slot->account);
+    ticket_release(op->core, ticket, done);
+}
+
+/* Where the code waits for a fence itself, the fence only goes down the global pipeline. */
+static void issue_counted_fence(const Operation *op)
+{
+    op->counters->core_fences++;
+    Cycle start = op->in->flags & INSN_SCALAR ? op->at : reserve(op, QUEUE_GLOBAL, 1);
+    issue_cache_control(op, start + op->core->config->core_fence_latency);
+}
+
 static void issue_fence(const Operation *op)
 {
     Core *core = op->core;
     WarpSlot *slot = op->slot;
     op->counters->core_fences++;
-    if (op->in->flags & INSN_DEVICE_SCOPE) {
-        uint32_t ticket = ticket_open(core, slot, op->in, TICKET_ACCESS);
-        l1_flush(core, ticket, slot->account);
-        ticket_release(core, ticket, op->at);
-    }
+    if (op->in->flags & INSN_DEVICE_SCOPE)
+        issue_cache_control(op, op->at);
     slot->fence = op->in->flags & INSN_DEVICE_SCOPE ? FENCE_DEVICE : FENCE_GROUP;
     slot->not_before = stamp(PENDING, WAIT_FENCE);
     try_fence(core, slot);
@@ -197,31 +255,75 @@ static void issue_service(const Operation *op)
     ticket_release(op->core, ticket, op->at + op->core->config->core_service_latency);
 }
 
+static void issue_shuffle(const Operation *op)
+{
+    const Config *config = op->core->config;
+    unsigned passes = (unsigned)divide_up(config->core_warp_size, config->shared_pass_lanes);
+    Cycle ready = reserve(op, QUEUE_SHARED, passes) + passes - 1 + config->lsu_shuffle_latency;
+    op->counters->lsu_shuffles++;
+    deliver(op->core, op->slot, op->in, op->in->counted_by, stamp(ready, WAIT_SHARED_MEMORY));
+}
+
+/* A deferred result is written at the window's end. Even with no scoreboard, a later load to its registers
+ * must not overtake it. */
+static void hold_rows(const Operation *op)
+{
+    if (op->core->config->core_scoreboard)
+        return;
+    op->slot->deferred_until = op->core->window_end;
+    set_results(op->slot, op->in, stamp(op->core->window_end, WAIT_MEMORY));
+}
+
+/* A flat access passes through both units, wherever its lanes go. */
+static void pass_through_unused(const Operation *op)
+{
+    const LaneMask *lanes = op->access->lanes;
+    op->counters->lsu_flat_accesses++;
+    if (!lanes[SPACE_SHARED])
+        reserve(op, QUEUE_SHARED, 1);
+    if (!(lanes[SPACE_GLOBAL] | lanes[SPACE_LOCAL]))
+        reserve(op, QUEUE_GLOBAL, 1);
+}
+
+static Cycle access_other_spaces(const Operation *op)
+{
+    const LaneMask *lanes = op->access->lanes;
+    Cycle ready = lanes[SPACE_GLOBAL] ? access_cached(op, false) : op->at;
+    if (lanes[SPACE_LOCAL])
+        ready = max_u64(ready, access_cached(op, true));
+    for (Space space = SPACE_CONSTANT; space <= SPACE_PARAMETER; space++)
+        if (lanes[space])
+            ready = max_u64(ready, access_constants(op, space));
+    return ready;
+}
+
 static void issue_access(Operation *op, LaneMask lanes)
 {
     Core *core = op->core;
     const Access *access = op->access;
     const Insn *in = op->in;
+    if (in->flags & INSN_FLAT)
+        pass_through_unused(op);
     Cycle ready = access->lanes[SPACE_SHARED] ? access_shared(op) : op->at;
     if (access->lanes[SPACE_SHARED] == lanes) {
-        set_results(op->slot, in, stamp(ready, WAIT_SHARED_MEMORY));
+        deliver(core, op->slot, in, in->counted_by, stamp(ready, WAIT_SHARED_MEMORY));
         return;
     }
+    /* The ticket holds the first counter. A flat access leaves its second when shared memory is done. */
+    if (in->counted_by & (in->counted_by - 1))
+        deliver(core, op->slot, in, in->counted_by & (in->counted_by - 1), stamp(ready, WAIT_SHARED_MEMORY));
     op->ticket = ticket_open(core, op->slot, in, TICKET_ACCESS);
-    if (access->lanes[SPACE_GLOBAL])
-        ready = max_u64(ready, access_cached(op, false));
-    if (access->lanes[SPACE_LOCAL])
-        ready = max_u64(ready, access_cached(op, true));
-    for (Space space = SPACE_CONSTANT; space <= SPACE_PARAMETER; space++)
-        if (access->lanes[space])
-            ready = max_u64(ready, access_constants(op, space));
+    ready = max_u64(ready, in->flags & INSN_SCALAR ? access_scalar(op) : access_other_spaces(op));
     if (in->flags & INSN_COPIES) {
         op->counters->lsu_async_copies++;
-        reserve(op, (unsigned)divide_up(count_bits(lanes) * access->bytes, core->config->shared_banks * 4));
+        reserve(op, QUEUE_SHARED,
+                (unsigned)divide_up(count_bits(lanes) * access->bytes, core->config->shared_banks * 4));
         copy_started(core, op->slot, op->ticket);
     }
-    if (access->deferred && (in->dst_count || in->flags & INSN_COPIES))
+    if (access->deferred && (in->dst_count || in->counted_by || in->flags & INSN_COPIES)) {
         ticket_defer(core, op->ticket);
+        hold_rows(op);
+    }
     ticket_release(core, op->ticket, ready);
 }
 
@@ -229,18 +331,28 @@ void lsu_issue(Core *core, WarpSlot *slot, const Insn *in, LaneMask lanes, Cycle
 {
     const Access *access = &core->worker->x.access;
     Operation op = {core, slot, in, access, counters_of(core, slot->account), at, 0};
+    lanes = in->flags & INSN_SCALAR ? 1 : lanes;
+    if (!lanes && !(in->counted_by && in->flags & (INSN_FENCE | INSN_INVALIDATES))) {
+        if (in->counted_by)
+            deliver(core, slot, in, in->counted_by, stamp(at, WAIT_MEMORY));
+        return;
+    }
     if (LIKELY(in->flags & INSN_ACCESS)) {
         issue_access(&op, lanes);
     } else if (in->flags & INSN_SHUFFLE) {
-        op.counters->lsu_shuffles++;
-        set_results(slot, in, stamp(reserve(&op, 1) + core->config->lsu_shuffle_latency, WAIT_SHARED_MEMORY));
+        issue_shuffle(&op);
     } else if (in->flags & INSN_TEXTURE) {
         texture_issue(core, slot, in, lanes, at);
+    } else if (in->counted_by && in->flags & (INSN_FENCE | INSN_INVALIDATES)) {
+        issue_counted_fence(&op);
     } else if (in->flags & INSN_FENCE) {
         issue_fence(&op);
     } else if (in->flags & INSN_SERVICE) {
         issue_service(&op);
+    } else if (in->counted_by) {
+        deliver(core, slot, in, in->counted_by, stamp(at, WAIT_MEMORY));
     }
+    core->first_subcore = slot->subcore + 1U == core->subcore_count ? 0 : slot->subcore + 1U;
     const Address *barrier = in->flags & INSN_ACCESS ? &access->address[lowest_bit(lanes)] : NULL;
     if (in->flags & INSN_COMMITS_COPIES)
         commit_copies(core, slot, barrier);

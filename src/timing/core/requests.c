@@ -34,6 +34,9 @@ void requests_free(Core *core)
     free(requests->sent);
 }
 
+/* A warp keeps its slot until these have completed. */
+static bool is_awaited(const Insn *in) { return in->dst_count || in->counted_by; }
+
 uint32_t ticket_open(Core *core, WarpSlot *slot, const Insn *in, TicketKind kind)
 {
     Requests *requests = &core->requests;
@@ -44,8 +47,11 @@ uint32_t ticket_open(Core *core, WarpSlot *slot, const Insn *in, TicketKind kind
         slot->fetched = stamp(PENDING, WAIT_FETCH);
     } else if (kind == TICKET_ACCESS) {
         slot->accesses_pending++;
-        slot->results_pending += in->dst_count > 0;
-        set_results(slot, in, stamp(PENDING, WAIT_MEMORY));
+        slot->results_pending += is_awaited(in);
+        deliver(core, slot, in, 0, stamp(PENDING, WAIT_MEMORY));
+        if (in->counted_by)
+            requests->tickets.items[index].counted_at =
+                counter_start(&slot->counters[lowest_bit(in->counted_by)]);
     }
     return index;
 }
@@ -70,10 +76,13 @@ static void complete(Core *core, const Ticket *ticket)
         slot->fetched = stamp(slot->buffer_filled = ticket->ready, WAIT_FETCH);
     } else {
         slot->accesses_pending--;
-        if (in->dst_count) {
+        if (is_awaited(in)) {
             slot->results_pending--;
             slot->last_result = max_u64(slot->last_result, ticket->ready);
-            set_results(slot, in, stamp(ticket->ready, WAIT_MEMORY));
+            deliver(core, slot, in, 0, stamp(ticket->ready, WAIT_MEMORY));
+            if (in->counted_by)
+                counter_finish(&slot->counters[lowest_bit(in->counted_by)], ticket->counted_at,
+                               stamp(ticket->ready, WAIT_MEMORY));
         } else if (!slot->fence) {
             return;
         }

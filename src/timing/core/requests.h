@@ -38,7 +38,8 @@ typedef struct {
     uint32_t held;  /* a ticket that it holds open */
     uint32_t delay; /* after its last line has come */
     uint8_t kind;
-    bool is_group; /* of a batch */
+    uint8_t counted_at; /* an access's place in the first of its wait counters */
+    bool is_group;      /* of a batch */
 } Ticket;
 
 typedef struct {
@@ -109,8 +110,6 @@ void send_uncached(struct Core *core, uint32_t ticket, PacketKind kind, const Li
 /* Fills the warp's instruction buffer from `in` on. */
 void fetch_instructions(struct Core *core, struct WarpSlot *slot, const Insn *in);
 
-/* Writes dirty global sectors back. The ticket, which may be 0, waits for them. */
-void l1_flush(struct Core *core, uint32_t ticket, unsigned account);
-
-/* Empties the L1 and the constant cache, and gives the L1 what shared memory leaves. */
-void caches_invalidate(struct Core *core, unsigned account, uint64_t carveout);
+/* Does what a fence, an invalidation or a launch does to the core's caches. The ticket, which may be 0, waits
+ * for what is written back. */
+void control_caches(struct Core *core, const Insn *in, uint32_t ticket, unsigned account);

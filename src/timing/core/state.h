@@ -6,32 +6,7 @@
 #include "timing/core/core.h"
 #include "timing/core/policy.h"
 #include "timing/core/requests.h"
-
-/* Why a warp is not ready. In the order of the counters from stall.dependency on. */
-typedef enum {
-    WAIT_DEPENDENCY,
-    WAIT_BRANCH,
-    WAIT_SHARED_MEMORY,
-    WAIT_FETCH,
-    WAIT_MEMORY,
-    WAIT_FENCE,
-    WAIT_BARRIER,
-    WAIT_SLEEP,
-    WAIT_DRAIN,
-    WAIT_COUNT
-} Wait;
-_Static_assert(COUNTER_stall_dependency + WAIT_DRAIN == COUNTER_stall_drain,
-               "waits follow the stall counters");
-
-/* A cycle and the reason for waiting until then, so that the later of two stamps brings its reason with it.
- */
-typedef uint64_t Stamp;
-#define PENDING ((Cycle)1 << 59) /* until an event that has no time yet */
-
-enum { STAMP_STEP = 16 };
-static inline Stamp stamp(Cycle cycle, Wait wait) { return cycle * STAMP_STEP + wait; }
-static inline Cycle stamp_cycle(Stamp value) { return value / STAMP_STEP; }
-static inline Wait stamp_wait(Stamp value) { return value % STAMP_STEP; }
+#include "timing/core/wait_counters.h"
 
 typedef enum { FENCE_NONE, FENCE_GROUP, FENCE_DEVICE } FenceScope;
 
@@ -54,7 +29,8 @@ typedef struct WarpSlot {
     Warp *warp;
     struct GroupSlot *group;
     const Insn *code, *next;
-    Stamp *scoreboard; /* by row: when its value is ready */
+    Stamp *scoreboard;       /* by row: when its value is ready */
+    AccessCounter *counters; /* by WaitCounter; NULL if the GPU's code has none */
     Stamp not_before, fetched;
     uint32_t buffer_start; /* the fetch index of the first instruction in its buffer */
     uint8_t subcore, index, account, pipe;
@@ -62,6 +38,7 @@ typedef struct WarpSlot {
     uint8_t fence; /* a FenceScope */
     bool blocked;  /* waiting for an event, not for a cycle */
     Cycle buffer_filled, wake, started, last_result, warmed_at;
+    Cycle deferred_until; /* with no scoreboard, its rows matter only until then: see hold_rows */
     uint64_t age;
     uint32_t results_pending, accesses_pending; /* the first are among the second */
     uint32_t scoreboard_rows;
@@ -80,6 +57,12 @@ typedef struct GroupSlot {
 
 enum { MAX_SUBCORES = 16, MAX_COLLECTORS = 16, MAX_REGISTER_BANKS = 32, WHEEL_CYCLES = 64 };
 
+/* What a flat access waits for: PIPE_MEMORY and PIPE_SHARED at once. */
+enum { PIPE_FLAT = PIPE_COUNT };
+
+/* The units that the sub-cores share, each behind a queue. */
+typedef enum { QUEUE_GLOBAL, QUEUE_SHARED, QUEUE_COUNT } UnitQueue;
+
 typedef struct {
     uint32_t earliest; /* the one that is free first */
     Cycle free_at[MAX_COLLECTORS];
@@ -95,30 +78,35 @@ typedef struct {
     uint16_t stall_counter;
     uint8_t stall_account;
     bool stalled;
+    uint8_t phase; /* its turns are the cycles that leave this remainder by core.issue_period */
     WarpSlot *slots;
     PolicyState policy;
-    WarpMask wants[PIPE_COUNT], waiting[WAIT_COUNT];
+    WarpMask wants[PIPE_FLAT + 1], waiting[WAIT_COUNT];
     Cycle pipe_free[PIPE_COUNT];
+    Cycle admitted_at[QUEUE_COUNT]; /* the place that it holds in a full queue, or 0 */
+    WarpMask wheel[WHEEL_CYCLES];   /* by cycle: the warps that wake then */
+    /* Last, since some GPUs use few of these, or none. */
     uint64_t bank_free[MAX_REGISTER_BANKS]; /* in 256ths of a cycle, since a bank has several ports */
     Collectors collectors[PIPE_COUNT];
-    WarpMask wheel[WHEEL_CYCLES]; /* by cycle: the warps that wake then */
 } Subcore;
 
 struct Core {
     const Config *config;
     Worker *worker;
-    Cycle now;
+    Cycle now, window_end;
+    bool is_plain; /* see issue.c */
+    uint8_t pipe_of[UNIT_COUNT];
     unsigned index, subcore_count, subcore_warps;
     unsigned first_subcore; /* the one that has waited longest for the load/store unit goes first */
     uint32_t port_step;
     PickFn pick;
-    Cycle lsu_free, texture_free;
+    Cycle unit_free[QUEUE_COUNT], texture_free;
     Cycle next_visit[MAX_SUBCORES];
     Subcore *subcores;
 
     GroupSlot *groups;
     unsigned resident_groups;
-    uint64_t shared_in_use, warps_started;
+    uint64_t shared_in_use, carveout, warps_started;
     uint64_t next_launch; /* the first launch that has not yet emptied its caches */
     LIST(GroupEvent) arrivals;
     size_t next_arrival;
@@ -154,7 +142,18 @@ static inline void set_results(WarpSlot *slot, const Insn *in, Stamp ready)
     slot->scoreboard[0] = 0;
 }
 
+/* An instruction's results are ready then, and each of these wait counters has one more access that ends
+ * then. */
+static inline void deliver(const Core *core, WarpSlot *slot, const Insn *in, unsigned counters, Stamp ready)
+{
+    if (core->config->core_scoreboard)
+        set_results(slot, in, ready);
+    FOR_EACH_BIT(index, counters)
+        counter_finish(&slot->counters[index], counter_start(&slot->counters[index]), ready);
+}
+
 /* issue.c */
+void subcores_init(Core *core);
 void run_subcores(Core *core, Cycle until);
 void prepare_warp(Core *core, WarpSlot *slot); /* works out when its next instruction can issue */
 void forget_wait(Core *core, WarpSlot *slot);
@@ -171,7 +170,7 @@ static inline void warm_slot(const Cache *cache, int slot)
 /* core.c */
 void retire_warp(Core *core, WarpSlot *slot);
 
-/* lsu.c. `at` is when the instruction leaves its pipeline for the load/store unit. */
+/* lsu.c. `at` is when the instruction leaves its pipeline for the load/store unit. `lanes` may be none. */
 void lsu_issue(Core *core, WarpSlot *slot, const Insn *in, LaneMask lanes, Cycle at);
 void try_fence(Core *core, WarpSlot *slot);
 

@@ -31,7 +31,7 @@ void texture_issue(Core *core, WarpSlot *slot, const Insn *in, LaneMask lanes, C
     counters->texture_fetches++;
     counters->texture_busy_cycles += cycles;
     /* Its queue is in front of the load/store unit, so a backlog holds that up too. */
-    core->lsu_free = max_u64(core->lsu_free, start);
+    core->unit_free[QUEUE_GLOBAL] = max_u64(core->unit_free[QUEUE_GLOBAL], start);
 
     uint32_t ticket = ticket_open(core, slot, in, TICKET_ACCESS);
     Access part = {.bytes = 1, .spread = UINT64_MAX};

@@ -11,14 +11,16 @@ static void warm_bytes(const void *start, size_t size)
         warm((const char *)start + at);
 }
 
-static void warm_warp(WarpSlot *slot, Cycle now)
+static void warm_warp(const Core *core, WarpSlot *slot)
 {
+    Cycle now = core->now;
     if (slot->warmed_at == now)
         return;
     const Launch *launch = slot->group->group.launch;
     slot->warmed_at = now;
     warm(slot->warp);
-    warm_bytes(slot->scoreboard, launch->kernel->rows * sizeof(Stamp));
+    if (core->config->core_scoreboard)
+        warm_bytes(slot->scoreboard, launch->kernel->rows * sizeof(Stamp));
     warm_bytes((const char *)slot->warp + launch->registers_offset,
                min_u64(launch->local_offset - launch->registers_offset, MOST_WARM_REGISTER_BYTES));
 }
@@ -45,25 +47,26 @@ static void warm_replies(Core *core, const Packet *replies, size_t count)
     for (size_t index = 0; index < count; index++) {
         const Ticket *ticket = links[index] ? &pools->tickets.items[links[index]] : NULL;
         if (ticket && ticket->slot->blocked && ticket->remaining <= LINE_SECTORS)
-            warm_warp(ticket->slot, core->now);
+            warm_warp(core, ticket->slot);
     }
 }
 
 void warm_core(Core *core, const Packet *replies, size_t count)
 {
     for (Subcore *sub = core->subcores; sub < core->subcores + core->subcore_count; sub++) {
-        warm_bytes(sub, sizeof *sub);
+        warm_bytes(sub, core->config->core_collectors ? offsetof(Subcore, collectors[PIPE_VECTOR])
+                                                      : offsetof(Subcore, bank_free));
         FOR_EACH_BIT(index, sub->resident)
             warm_bytes(&sub->slots[index], offsetof(WarpSlot, copies));
     }
     warm_replies(core, replies, count);
     for (Subcore *sub = core->subcores; sub < core->subcores + core->subcore_count; sub++) {
         WarpMask timed = 0;
-        for (Pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
+        for (unsigned pipe = 0; pipe <= PIPE_FLAT; pipe++)
             timed |= sub->wants[pipe];
         /* A warp that was ready but passed over all through the last window probably will be again. */
         FOR_EACH_BIT(index, timed & (sub->issued | ~sub->ready))
-            warm_warp(&sub->slots[index], core->now);
+            warm_warp(core, &sub->slots[index]);
         sub->issued = 0;
     }
 }
