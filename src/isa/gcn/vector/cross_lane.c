@@ -45,7 +45,7 @@ static int dpp_source(Processor processor, int control, int lane)
     }
 }
 
-const Shuffle *lower_shuffle(Lowering *lowering, const Instruction *instruction)
+const Shuffle *lower_dpp(Lowering *lowering, const Instruction *instruction)
 {
     Shuffle *shuffle = arena_allocate(lowering->arena, 1, sizeof *shuffle);
     shuffle->reads_zero = instruction->dpp.bound_ctrl;

@@ -290,7 +290,7 @@ bool lower_vector(Lowering *lowering, const Instruction *instruction, Insn *in)
     if (!body.loop)
         return fail(lowering->error, ERROR_UNSUPPORTED, "%s is for graphics, which is not supported",
                     opcode->name);
-    first.shuffle = instruction->is_dpp ? lower_shuffle(lowering, instruction) : NULL;
+    first.shuffle = instruction->is_dpp ? lower_dpp(lowering, instruction) : NULL;
     if (instruction->is_dpp && !first.shuffle)
         return false;
     first.loop = body.loop[lowering->vector_width];

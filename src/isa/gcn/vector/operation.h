@@ -85,7 +85,7 @@ ExecFn operation_runner(const Operation *operation, VectorWidth width);
 ExecFn packed_runner(VectorWidth width);
 
 /* NULL, with an error, if the control means nothing on this processor. */
-const Shuffle *lower_shuffle(Lowering *lowering, const Instruction *instruction);
+const Shuffle *lower_dpp(Lowering *lowering, const Instruction *instruction);
 
 /* Gives the timing model the rows that an instruction names. With `reads_result`, those are sources too. */
 void list_rows(Lowering *lowering, const Instruction *instruction, Insn *in, bool reads_result);
