@@ -13,6 +13,9 @@ typedef union {
 
 extern const float srgb_to_linear[256];
 
+/* The nearest integer within the limits. A NaN gives 0. */
+uint32_t texel_saturate(double value, double least, double most);
+
 /* Writes texel_bytes(format). Values that the format cannot hold saturate. */
 void texel_encode(TexelFormat format, const Colour *colour, uint8_t *texel);
 

@@ -18,16 +18,16 @@ ALWAYS_INLINE float sum_of_halves(float a, float b) { return a + b; }
 #define OF_HALVES(operation, format, shift)                                                              \
     f32_to_narrow(operation(narrow_to_f32(old >> (shift), format), narrow_to_f32(a >> (shift), format)), \
                   format)
-#define FORMAT_ATOMICS(name, operation, format)   \
-    ATOMIC(name, OF_HALVES(operation, format, 0)) \
-    ATOMIC(name##x2, OF_HALVES(operation, format, 0) | OF_HALVES(operation, format, 16) << 16)
+#define FORMAT_ATOMICS(name, operation, format)      \
+    ATOMIC_FN(name, OF_HALVES(operation, format, 0)) \
+    ATOMIC_FN(name##x2, OF_HALVES(operation, format, 0) | OF_HALVES(operation, format, 16) << 16)
 #define HALF_ATOMICS(name, operation) \
     FORMAT_ATOMICS(name##_f16, operation, FORMAT_F16) FORMAT_ATOMICS(name##_bf16, operation, FORMAT_BF16)
 
 // clang-format off
-ATOMIC(add_f32, sum_f32(old, a, false))
-ATOMIC(add_f32_flushing, sum_f32(old, a, true))
-ATOMIC(add_f64, sum_f64(f64_from_bits(old), f64_from_bits(a)))
+ATOMIC_FN(add_f32, sum_f32(old, a, false))
+ATOMIC_FN(add_f32_flushing, sum_f32(old, a, true))
+ATOMIC_FN(add_f64, sum_f64(f64_from_bits(old), f64_from_bits(a)))
 HALF_ATOMICS(add, sum_of_halves)
 HALF_ATOMICS(min, f32_minimum)
 HALF_ATOMICS(max, f32_maximum)

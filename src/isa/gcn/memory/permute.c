@@ -1,0 +1,77 @@
+/* The DS instructions that move values between lanes and touch no memory. An inactive lane gives 0. */
+#include "isa/gcn/memory/plan.h"
+
+ALWAYS_INLINE uint32_t chosen_if(LaneMask mask, unsigned chunk, unsigned i)
+{
+    return (uint32_t)(mask >> chunk) & chunk_bit[i] ? UINT32_MAX : 0;
+}
+
+ALWAYS_INLINE void write_active(Exec *x, Operand dst, const uint32_t *restrict values)
+{
+    uint32_t *restrict row = operand_lanes(x, dst);
+    for (unsigned chunk = 0; chunk < WAVE_LANES; chunk += CHUNK_LANES)
+        for (unsigned i = 0; i < CHUNK_LANES; i++)
+            row[chunk + i] ^= (row[chunk + i] ^ values[chunk + i]) & chosen_if(x->mask, chunk, i);
+}
+
+/* Each lane takes the value of the lane that its address names, at four bytes a lane. */
+ALWAYS_INLINE void pull(Exec *x, const Insn *in, const uint32_t *addresses, Operand source)
+{
+    const uint32_t *row = operand_lanes(x, source);
+    uint32_t offered[WAVE_LANES], results[WAVE_LANES];
+    for (unsigned chunk = 0; chunk < WAVE_LANES; chunk += CHUNK_LANES)
+        for (unsigned i = 0; i < CHUNK_LANES; i++)
+            offered[chunk + i] = row[chunk + i] & chosen_if(x->mask, chunk, i);
+    for (unsigned lane = 0; lane < WAVE_LANES; lane++)
+        results[lane] = offered[(addresses[lane] + in->variant) / 4 % WAVE_LANES];
+    write_active(x, in->dst[0], results);
+}
+
+/* Of the lanes that send to the same one, the highest wins. */
+static void exec_push(Exec *x, const Insn *in)
+{
+    const uint32_t *addresses = operand_lanes(x, in->src[0]), *values = operand_lanes(x, in->src[1]);
+    uint32_t results[WAVE_LANES] = {0};
+    FOR_EACH_LANE(lane, x->mask)
+        results[(addresses[lane] + in->variant) / 4 % WAVE_LANES] = values[lane];
+    write_active(x, in->dst[0], results);
+}
+
+VECTOR_LOOP(backward, pull(x, in, operand_lanes(x, in->src[0]), in->src[1]));
+VECTOR_LOOP(swizzle, pull(x, in, in->details, in->src[0]));
+
+/* A swizzle stays within each half of the wavefront. */
+static uint32_t swizzle_source(Processor processor, uint32_t pattern, uint32_t lane)
+{
+    enum { QUAD = 0x8000, ROTATE = 0xc000, BUTTERFLY = 0xe000, HALF_BITS = 5 };
+    uint32_t kept = bits_of(pattern, 0, HALF_BITS), middle = bits_of(pattern, HALF_BITS, HALF_BITS),
+             reversed = 0;
+    if (pattern < QUAD)
+        return ((lane & kept) | middle) ^ bits_of(pattern, 2 * HALF_BITS, HALF_BITS);
+    if (pattern < ROTATE || processor == GFX803)
+        return (lane & ~3U) | bits_of(pattern, lane % 4 * 2, 2);
+    if (pattern < BUTTERFLY)
+        return (lane & kept) | ((bits_of(pattern, 2 * HALF_BITS, 1) ? lane - middle : lane + middle) & ~kept);
+    for (unsigned place = 0; place < HALF_BITS; place++)
+        reversed = reversed << 1 | bits_of(lane, place, 1);
+    return reversed >> count_bits(kept) | (lane & kept);
+}
+
+bool lower_permute(Lowering *lowering, const Instruction *instruction, Insn *in)
+{
+    enum { HALF = WAVE_LANES / 2 };
+    OpcodeId id = instruction->opcode->id;
+    if (id != OP_ds_swizzle_b32) {
+        in->variant = (uint32_t)instruction->immediate;
+        in->exec = id == OP_ds_permute_b32 ? exec_push : backward.by_width[lowering->vector_width];
+        return true;
+    }
+    uint32_t *addresses = arena_allocate(lowering->arena, WAVE_LANES, sizeof *addresses);
+    for (unsigned lane = 0; lane < WAVE_LANES; lane++)
+        addresses[lane] =
+            4 * ((lane & HALF) |
+                 swizzle_source(lowering->processor, (uint32_t)instruction->immediate, lane) % HALF);
+    in->details = addresses;
+    in->exec = swizzle.by_width[lowering->vector_width];
+    return true;
+}
