@@ -82,16 +82,35 @@ static bool is_uncoalesced(const Evidence *evidence)
            evidence->config->core_warp_size;
 }
 
+static bool has_bank_conflicts(const Counters *counters, uint64_t busy_cycles)
+{
+    return ratio(counters->shared_bank_conflicts, busy_cycles) >= MOST * NEAR_PEAK;
+}
+
+static const char *shared_memory_cause(const Counters *counters, uint64_t busy_cycles)
+{
+    return has_bank_conflicts(counters, busy_cycles) ? "shared-memory bank conflicts"
+                                                     : "shared-memory bandwidth";
+}
+
 static const char *load_store_unit_cause(const Evidence *evidence)
 {
     const Counters *counters = evidence->counters;
-    if (ratio(counters->shared_bank_conflicts, counters->lsu_busy_cycles) >= MOST * NEAR_PEAK)
-        return "shared-memory bank conflicts";
     uint64_t shared_passes =
         counters->shared_loads + counters->shared_stores + counters->shared_atomics + counters->lsu_shuffles;
-    if (shared_passes > counters->lsu_requests)
-        return "shared-memory bandwidth";
+    if (!evidence->config->shared_separate &&
+        (has_bank_conflicts(counters, counters->lsu_busy_cycles) || shared_passes > counters->lsu_requests))
+        return shared_memory_cause(counters, counters->lsu_busy_cycles);
     return is_uncoalesced(evidence) ? "uncoalesced access" : "L1 bandwidth";
+}
+
+/* scheduler.issue counts a turn in full, however much room was left in it. */
+static double issue_slot_cycles(const Evidence *evidence)
+{
+    const Config *config = evidence->config;
+    if (config->core_issue_width == 1)
+        return evidence->counters->scheduler_issue;
+    return ratio(evidence->record->warp_instructions * config->core_issue_period, config->core_issue_width);
 }
 
 /* Resources that each core has are judged over `cores` of them. */
@@ -114,7 +133,9 @@ static Resource busiest_resource(const Evidence *evidence, double cores)
         {"crossbar bandwidth", ratio(crossbar_bytes, slices * config->crossbar_slice_width)},
         {"crossbar bandwidth", ratio(crossbar_bytes, cores * config->crossbar_core_width)},
         {load_store_unit_cause(evidence), ratio(counters->lsu_busy_cycles, cores)},
-        PIPES(AS_PIPE_RESOURCE){"issue slots", ratio(counters->scheduler_issue, subcores)},
+        {shared_memory_cause(counters, counters->shared_busy_cycles),
+         ratio(counters->shared_busy_cycles, cores)},
+        PIPES(AS_PIPE_RESOURCE){"issue slots", ratio(issue_slot_cycles(evidence), subcores)},
         {"work-group dispatch rate", counters->dispatch_groups * config->dispatch_interval},
     };
     Resource busiest = resources[0];
@@ -150,6 +171,14 @@ static Bottleneck stalled(const Evidence *evidence)
 {
     size_t stall;
     uint64_t occupied = occupied_scheduler_cycles(evidence->counters, &stall);
+    /* With several pipelines to feed in each turn, a sub-core can issue all the time and fill none of them.
+     */
+    uint64_t issuing = evidence->counters->scheduler_issue;
+    if (evidence->config->core_issue_width > 1 && ratio(issuing, occupied) >= NEAR_PEAK) {
+        Bottleneck limit = caused_by("too few ready warps");
+        add_detail(&limit, "%.0f%% of turns issue, but fill no pipeline", 100 * ratio(issuing, occupied));
+        return limit;
+    }
     Bottleneck limit = {0};
     snprintf(limit.cause, sizeof limit.cause, "%s stalls", counter_table[stall].key);
     for (char *underscore; (underscore = strchr(limit.cause, '_'));)
@@ -196,7 +225,8 @@ static void mention_waste(Bottleneck *limit, const Evidence *evidence)
     if (is_uncoalesced(evidence))
         add_detail(limit, "%.1f lines per access", requests_per_access(evidence->counters));
     double lanes = ratio(record->thread_instructions, record->warp_instructions);
-    if (evidence->counters->core_divergent_branches &&
+    /* AMD's code masks lanes off without a branch. */
+    if ((evidence->counters->core_divergent_branches || !config_runs_ptx(evidence->config)) &&
         lanes < FEW_LANES * min_u64(evidence->config->core_warp_size, group_threads(record)))
         add_detail(limit, "divergence leaves %.1f of %" PRIu64 " lanes", lanes,
                    evidence->config->core_warp_size);
