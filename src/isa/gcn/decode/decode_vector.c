@@ -184,7 +184,7 @@ static void decode_matrix(Decoder *decoder)
     unsigned addend = long_source(decoder, 2);
     add_src(decoder, addend >= CODE_VGPR ? vector_field(decoder, accumulation, addend - CODE_VGPR, words)
                                          : source_field(decoder, addend, opcode->src[2]));
-    if (out->src[2].kind == FIELD_SGPR || out->src[2].kind == FIELD_SPECIAL)
+    if (out->src[2].kind == FIELD_SGPR)
         decoder->mistake = "its addend cannot be a scalar register";
     out->mfma.cbsz = (uint8_t)take(decoder, 8, 3);
     out->mfma.abid = (uint8_t)take(decoder, 11, 4);

@@ -103,7 +103,7 @@ static void print_operands(FILE *out, Processor processor, const Instruction *in
         if (in->encoding == ENCODING_VOP3P && !(opcode->traits & TRAIT_MIXED))
             field.negate = false; /* written as neg_lo */
         fputs(i + dst_count ? ", " : " ", out);
-        if ((i == 1 && opcode->traits & TRAIT_LITERAL_1) || (i == 2 && opcode->traits & TRAIT_LITERAL_2))
+        if (arithmetic && opcode->traits & (i == 1 ? TRAIT_LITERAL_1 : i == 2 ? TRAIT_LITERAL_2 : 0))
             fprintf(out, "0x%" PRIx64, field.value);
         else
             print_field(out, processor, &field, type);
@@ -185,7 +185,7 @@ static const char *form_suffix(Processor processor, const Instruction *in)
     if (in->is_sdwa)
         return processor == GFX803 && in->encoding == ENCODING_VOPC ? "" : "_sdwa";
     if (in->is_dpp)
-        return "_dpp";
+        return opcode->dst ? "_dpp" : "";
     bool one_form = opcode->traits & TRAIT_ONE_FORM && opcode->id != OP_v_pk_fmac_f16;
     if (one_form || !opcode->dst || opcode->encoding > ENCODING_VOP2 ||
         (opcode->id == OP_v_mul_legacy_f32 && processor == GFX90A))
