@@ -4,20 +4,6 @@
 enum { ROW_LANES = 16, BANK_LANES = 4, NO_LANE = -1, BAD_CONTROL = -2 };
 
 /* Those from ROW_SHL to ROW_ROR, and ROW_NEWBCAST, have an amount or a lane in their low four bits. */
-enum {
-    DPP_ROW_SHL = 0x100, /* quad_perm comes before */
-    DPP_ROW_SHR = 0x110,
-    DPP_ROW_ROR = 0x120,
-    DPP_WAVE_SHL = 0x130,
-    DPP_WAVE_ROL = 0x134,
-    DPP_WAVE_SHR = 0x138,
-    DPP_WAVE_ROR = 0x13c,
-    DPP_ROW_MIRROR = 0x140,
-    DPP_ROW_HALF_MIRROR,
-    DPP_ROW_BCAST15,
-    DPP_ROW_BCAST31,
-    DPP_ROW_NEWBCAST = 0x150,
-};
 
 /* The lane that `lane` reads. */
 static int dpp_source(Processor processor, int control, int lane)
@@ -39,8 +25,8 @@ static int dpp_source(Processor processor, int control, int lane)
     case DPP_WAVE_ROR: return (lane + WAVE_LANES - 1) % WAVE_LANES;
     case DPP_ROW_MIRROR: return lane ^ 15;
     case DPP_ROW_HALF_MIRROR: return lane ^ 7;
-    case DPP_ROW_BCAST15: return row > 0 ? row - 1 : NO_LANE;
-    case DPP_ROW_BCAST31: return lane > 31 ? 31 : NO_LANE;
+    case DPP_ROW_BCAST_15: return row > 0 ? row - 1 : NO_LANE;
+    case DPP_ROW_BCAST_31: return lane > 31 ? 31 : NO_LANE;
     default: return BAD_CONTROL;
     }
 }
