@@ -3,8 +3,6 @@
 
 enum { ROW_LANES = 16, BANK_LANES = 4, NO_LANE = -1, BAD_CONTROL = -2 };
 
-/* Those from ROW_SHL to ROW_ROR, and ROW_NEWBCAST, have an amount or a lane in their low four bits. */
-
 /* The lane that `lane` reads. */
 static int dpp_source(Processor processor, int control, int lane)
 {
