@@ -9,6 +9,8 @@ typedef void (*MemoryNotify)(cl_mem memory, void *data);
 typedef void (*ProgramNotify)(cl_program program, void *data);
 typedef void (*NativeKernel)(void *arguments);
 
+cl_int api_unload_compiler(void); /* a row needs a parameter */
+
 /* The last parameters of most clEnqueue* calls. */
 #define WAIT_LIST_AND_EVENT cl_uint, const cl_event *, cl_event *
 

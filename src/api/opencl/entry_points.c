@@ -77,6 +77,7 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t 
 }
 
 const cl_icd_dispatch dispatch_table = {
+    .clUnloadCompiler = api_unload_compiler,
     .clSVMAlloc = allocate_shared,
     .clGetExtensionFunctionAddress = clGetExtensionFunctionAddress,
     .clGetExtensionFunctionAddressForPlatform = get_extension_function,

@@ -85,8 +85,9 @@ static PtxOperand parse_variable(Parser *p, PtxOperand operand)
 
 static bool is_special_vector(const Name *name)
 {
-    static const char *const vectors[] = {"%tid",       "%ntid",       "%ctaid",         "%nctaid",
-                                          "%clusterid", "%nclusterid", "%cluster_ctaid", "%cluster_nctaid"};
+    static const char *const vectors[] = {"%tid",        "%ntid",        "%ctaid",         "%nctaid",
+                                          "%clusterid",  "%nclusterid",  "%cluster_ctaid", "%cluster_nctaid",
+                                          "%group_size", "%global_size", "%global_offset"};
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
         if (strcmp(name->text, vectors[i]) == 0)
             return true;

@@ -20,11 +20,21 @@ static uint32_t user_shared_bytes(const Launch *launch)
     return launch->shared_bytes - launch->kernel->system_shared_bytes;
 }
 
+static uint64_t global_size(const Launch *launch, unsigned axis)
+{
+    uint64_t whole_groups = launch->grid[axis] - (launch->remainder[axis] != 0);
+    return whole_groups * launch->block[axis] + launch->remainder[axis];
+}
+
 /* Name, flags and value. No performance monitor is set up, and no graph is launched from the device. A launch
- * without clusters has clusters of one work-group. */
+ * without clusters has clusters of one work-group. %dimensions, %global_size, %global_offset and %group_size
+ * are not NVIDIA's: they are for OpenCL's builtins. */
 #define LAUNCH_REGISTERS(X)                                                                       \
     X(ntid, HAS_AXES, launch->block[axis])                                                        \
     X(nctaid, HAS_AXES, launch->grid[axis])                                                       \
+    X(dimensions, 0, launch->dimensions)                                                          \
+    X(global_size, HAS_AXES | WIDE, global_size(launch, axis))                                    \
+    X(global_offset, HAS_AXES | WIDE, launch->global_offset[axis])                                \
     X(nsmid, 0, config->core_count)                                                               \
     X(nwarpid, 0, config->core_max_threads / config->core_warp_size)                              \
     X(gridid, WIDE, launch->number + 1)                                                           \
@@ -49,6 +59,7 @@ static uint32_t user_shared_bytes(const Launch *launch)
 #define WARP_REGISTERS(X)                                        \
     X(ctaid, HAS_AXES, x->group->id[axis])                       \
     X(clusterid, HAS_AXES, x->group->id[axis])                   \
+    X(group_size, HAS_AXES, x->group->size[axis])                \
     X(warpid, 0, x->warp->slot)                                  \
     X(smid, 0, x->core)                                          \
     X(clock, CHANGES, x->now)                                    \

@@ -23,6 +23,14 @@ static void exec_printf(Exec *x, const Insn *in)
             service_printf(x, lane, pair_at(x, in, lane, 0), pair_at(x, in, lane, 2));
 }
 
+/* OpenCL's gives 0 for success. */
+static void exec_opencl_printf(Exec *x, const Insn *in)
+{
+    FOR_EACH_LANE(lane, x->mask)
+        ((int32_t *)operand_lanes(x, in->dst[0]))[lane] =
+            service_printf(x, lane, pair_at(x, in, lane, 0), pair_at(x, in, lane, 2)) < 0 ? -1 : 0;
+}
+
 static void exec_malloc(Exec *x, const Insn *in)
 {
     FOR_EACH_LANE(lane, x->mask)
@@ -59,6 +67,7 @@ const SystemCall *system_call_named(const char *name)
 {
     static const SystemCall calls[] = {
         {"vprintf", exec_printf, 4, 1, false},
+        {"printf", exec_opencl_printf, 4, 1, false},
         {"malloc", exec_malloc, 2, 2, true},
         {"free", exec_free, 2, 0, true},
         {"__assertfail", exec_assert_failed, 9, 0, false},

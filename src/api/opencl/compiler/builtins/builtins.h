@@ -1,0 +1,27 @@
+/* What the files of OpenCL C builtins for PTX share. They come before libclc, so they also replace what it
+ * gets wrong. Each has a line `#pragma provides WORD...`, and is compiled when a program's IR has one of the
+ * words. */
+#pragma once
+
+#define BUILTIN __attribute__((overloadable, always_inline))
+
+/* Each calls X(N, ...) for the endings of the types' names. */
+#define VECTOR_WIDTHS(X, ...) \
+    X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__) X(8, __VA_ARGS__) X(16, __VA_ARGS__)
+#define ALL_WIDTHS(X, ...) X(, __VA_ARGS__) VECTOR_WIDTHS(X, __VA_ARGS__)
+
+#define INTEGER_TYPES(X, ...)                                                              \
+    X(char, __VA_ARGS__)                                                                   \
+    X(uchar, __VA_ARGS__) X(short, __VA_ARGS__) X(ushort, __VA_ARGS__) X(int, __VA_ARGS__) \
+        X(uint, __VA_ARGS__) X(long, __VA_ARGS__) X(ulong, __VA_ARGS__)
+
+/* Defines a vector function by applying the scalar one to each element `i`. */
+#define BY_ELEMENT(N, type, head, element)                                 \
+    BUILTIN type##N head                                                   \
+    {                                                                      \
+        type##N result;                                                    \
+        _Pragma("unroll") for (int i = 0; i < N; i++) result[i] = element; \
+        return result;                                                     \
+    }
+
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
