@@ -169,6 +169,6 @@ void device_launch_graph(Device *device, Queue *queue, Graph *graph, int priorit
     command_depend(end, submit_graph(device, graph, start, (Setting){queue->info.id, priority}));
     command_enqueue(device, queue, end);
     device_release(graph->last_launch);
-    graph->last_launch = command_retain(end);
-    run_until_room(device);
+    graph->last_launch = device_retain(end);
+    device_make_room(device);
 }

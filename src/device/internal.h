@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 
 #include "device/pools.h"
+#include "device/tasks.h"
 #include "exec/engine.h"
 #include "exec/heap.h"
 
@@ -31,7 +32,8 @@ struct Command {
     Commands dependents;
     bool complete;
     bool watched; /* the program may well wait for it without a call */
-    Cycle end;
+    Observer *observer;
+    Cycle start, end;
     Cycle next_kernel_at; /* the earliest start of a kernel that depends on it */
 };
 
@@ -103,7 +105,6 @@ void engine_discard(Device *device);
 
 /* `size` is that of the type's own structure, which is zeroed. */
 void *command_create(const CommandType *type, size_t size);
-Command *command_retain(Command *command);
 void command_depend(Command *command, Command *earlier); /* before it is submitted; `earlier` may be NULL */
 void command_submit(Device *device, Command *command);
 void command_enqueue(Device *device, Queue *queue, Command *command); /* submits it in the queue's order */
@@ -130,11 +131,7 @@ void pools_free_blocks(Device *device);
 /* run.c */
 
 /* Returns whether the goal was reached by the deadline. */
-typedef bool (*Goal)(Device *device, const void *subject);
 bool run_until(Device *device, Goal reached, const void *subject, Cycle deadline);
-
-/* Runs the device until there is room for another command, as a full queue blocks a real driver. */
-void run_until_room(Device *device);
 
 /* background.c */
 

@@ -107,6 +107,8 @@ static void account(Device *device, const Launch *launch)
 static void retire(Device *device, KernelCommand *kernel, Cycle end)
 {
     const Config *config = device_config(device);
+    if (kernel->launch.state != LAUNCH_PENDING)
+        kernel->command.start = min_u64(kernel->launch.start, end);
     launch_release(&kernel->launch);
     kernel->command.next_kernel_at = end + ns_to_cycles(config, config->queue_launch_gap);
     command_end_at(device, &kernel->command, end);

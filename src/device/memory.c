@@ -35,6 +35,8 @@ void device_free(Device *device, Address base)
         address_space_release(device->memory, base);
 }
 
+void device_free_unused(Device *device, Address base) { address_space_release(device->memory, base); }
+
 bool device_is_host_range(Address base, uint64_t size)
 {
     /* Freed device memory is still mapped, but it is not the program's. */

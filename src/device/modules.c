@@ -32,6 +32,11 @@ const Kernel *device_kernel(Device *device, Module *module, const char *symbol, 
 void device_unload(Device *device, Module *module)
 {
     device_finish(device);
+    device_unload_unused(device, module);
+}
+
+void device_unload_unused(Device *device, Module *module)
+{
     LIST_EACH(loaded, device->modules) {
         if (*loaded == module) {
             LIST_REMOVE(device->modules, loaded);

@@ -11,7 +11,7 @@ void *command_create(const CommandType *type, size_t size)
     return command;
 }
 
-Command *command_retain(Command *command)
+Command *device_retain(Command *command)
 {
     command->references++;
     return command;
@@ -57,7 +57,7 @@ void command_enqueue(Device *device, Queue *queue, Command *command)
             if ((*other)->info.blocking)
                 command_depend(command, (*other)->last);
     device_release(queue->last);
-    queue->last = command_retain(command);
+    queue->last = device_retain(command);
     command_submit(device, command);
 }
 
@@ -74,6 +74,8 @@ void command_complete(Device *device, Command *command)
     command->complete = true;
     device->incomplete--;
     device->watched -= command->watched;
+    if (command->observer)
+        command->observer->completed(command->observer, command->start, command->end);
     LIST_EACH(dependent, command->dependents) {
         command_depend(*dependent, command);
         if (--(*dependent)->waiting_for == 0)
@@ -100,7 +102,7 @@ QueueInfo device_queue_info(const Queue *queue) { return queue->info; }
 Queue *device_create_queue(Device *device, bool blocking)
 {
     Queue *queue = allocate(1, sizeof *queue);
-    queue->info = (QueueInfo){.id = ++device->queues_created, .blocking = blocking};
+    queue->info = (QueueInfo){.id = device_create_queue_id(device), .blocking = blocking};
     LIST_PUSH(device->queues, queue);
     return queue;
 }

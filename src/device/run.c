@@ -14,6 +14,9 @@ static void start_ready(Device *device)
     /* Starting one may add others. */
     for (size_t i = 0; i < device->ready.count; i++) {
         Command *command = device->ready.items[i];
+        command->start = device->now;
+        if (command->observer)
+            command->observer->started(command->observer);
         if (command->type->start && !device->fault)
             command->type->start(device, command);
         else
@@ -56,6 +59,8 @@ static bool step(Device *device, Cycle deadline)
         wait_for_other_threads(device);
         return true;
     }
+    if (until == NEVER)
+        return false;
     device->now = max_u64(device->now, until);
     if (!first || (*first)->end > deadline)
         return false;
@@ -105,7 +110,15 @@ bool run_until(Device *device, Goal reached, const void *subject, Cycle deadline
     return reached(device, subject);
 }
 
-static bool run_for_slice(Device *device, Goal reached, const void *subject)
+bool device_run_until(Device *device, Goal reached, const void *subject)
+{
+    return run_until(device, reached, subject, NEVER);
+}
+
+static bool is_never(Device *device, const void *unused) { return false; }
+void device_run_due(Device *device) { run_until(device, is_never, NULL, device->now); }
+
+bool device_run_slice(Device *device, Goal reached, const void *subject)
 {
     const Config *config = device_config(device);
     return run_until(device, reached, subject, device->now + ns_to_cycles(config, config->queue_poll_slice));
@@ -131,7 +144,7 @@ static bool wait_until(Device *device, Goal reached, const void *subject)
 /* The reference keeps the marker alive while another thread has the lock. */
 static bool run_to_marker(Device *device, Command *marker, bool wait)
 {
-    bool complete = (wait ? wait_until : run_for_slice)(device, is_complete, command_retain(marker));
+    bool complete = (wait ? wait_until : device_run_slice)(device, is_complete, device_retain(marker));
     device_release(marker);
     return complete;
 }
@@ -139,10 +152,10 @@ static bool run_to_marker(Device *device, Command *marker, bool wait)
 void device_wait(Device *device, Command *marker) { run_to_marker(device, marker, true); }
 bool device_poll(Device *device, Command *marker) { return run_to_marker(device, marker, false); }
 void device_wait_queue(Device *device, Queue *queue) { wait_until(device, is_idle, queue); }
-bool device_poll_queue(Device *device, Queue *queue) { return run_for_slice(device, is_idle, queue); }
+bool device_poll_queue(Device *device, Queue *queue) { return device_run_slice(device, is_idle, queue); }
 void device_finish(Device *device) { wait_until(device, is_finished, NULL); }
 
-void run_until_room(Device *device)
+void device_make_room(Device *device)
 {
     if (device->incomplete >= MAX_INCOMPLETE_COMMANDS)
         run_until(device, is_half_empty, NULL, NEVER);

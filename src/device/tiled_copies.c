@@ -117,5 +117,5 @@ void device_copy_tiled(Device *device, Queue *queue, Strided to, Strided from, E
     if (wait)
         device_wait(device, &copy->command);
     else
-        run_until_room(device);
+        device_make_room(device);
 }

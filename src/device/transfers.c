@@ -13,9 +13,10 @@ typedef struct {
     Command command;
     Strided to, from; /* a fill has no source */
     Extent extent;
-    uint32_t pattern;
     CopyPath path;
     void *staging;
+    uint32_t pattern_bytes;
+    uint8_t pattern[];
 } Transfer;
 
 static uint64_t bytes_of(Extent extent) { return extent.row_bytes * extent.rows * extent.slices; }
@@ -32,12 +33,13 @@ static void copy_rows(Strided to, Strided from, Extent extent)
                 extent.row_bytes);
 }
 
-static void fill_rows(Strided to, uint32_t pattern, Extent extent)
+static void fill_rows(const Transfer *fill)
 {
+    Extent extent = fill->extent;
     for (uint64_t row = 0; row < extent.rows * extent.slices; row++) {
-        char *bytes = host_pointer(row_of(to, extent, row));
-        memcpy(bytes, &pattern, min_u64(sizeof pattern, extent.row_bytes));
-        for (uint64_t done = sizeof pattern, step; done < extent.row_bytes; done += step) {
+        char *bytes = host_pointer(row_of(fill->to, extent, row));
+        memcpy(bytes, fill->pattern, min_u64(fill->pattern_bytes, extent.row_bytes));
+        for (uint64_t done = fill->pattern_bytes, step; done < extent.row_bytes; done += step) {
             step = min_u64(min_u64(done, FILL_STEP_BYTES), extent.row_bytes - done);
             memcpy(bytes + done, bytes, step);
         }
@@ -65,7 +67,8 @@ static void start_transfer(Device *device, Command *command)
     const Config *config = device_config(device);
     const Transfer *transfer = (Transfer *)command;
     Cycle *free_at = &device->path_free_at[transfer->path];
-    *free_at = max_u64(*free_at, device->now) + busy_cycles(config, transfer);
+    command->start = max_u64(*free_at, device->now);
+    *free_at = command->start + busy_cycles(config, transfer);
     command_end_at(device, command, *free_at + ns_to_cycles(config, config->copy_latency));
 }
 
@@ -75,7 +78,7 @@ static void move_bytes(Device *device, const Transfer *transfer)
     if (transfer->from.base)
         copy_rows(transfer->to, transfer->from, extent);
     else
-        fill_rows(transfer->to, transfer->pattern, extent);
+        fill_rows(transfer);
     if (!is_on_device(device, transfer->to.base))
         return;
     Engine *engine = engine_of(device);
@@ -97,11 +100,14 @@ static const CommandType transfer_type = {.start = start_transfer, .complete = c
 
 Command *transfer_create(Device *device, const TransferWork *work)
 {
-    Transfer *transfer = command_create(&transfer_type, sizeof *transfer);
+    uint32_t pattern_bytes = work->long_pattern_bytes ? work->long_pattern_bytes : sizeof work->pattern;
+    Transfer *transfer = command_create(&transfer_type, sizeof *transfer + pattern_bytes);
     transfer->to = work->to;
     transfer->from = work->from;
     transfer->extent = work->extent;
-    transfer->pattern = work->pattern;
+    transfer->pattern_bytes = pattern_bytes;
+    memcpy(transfer->pattern, work->long_pattern_bytes ? work->long_pattern : (const void *)&work->pattern,
+           pattern_bytes);
     transfer->command.watched =
         bytes_of(work->extent) <= MAX_FLAG_BYTES && is_host_visible(device, work->to.base);
     bool from_device = !work->from.base || is_on_device(device, work->from.base);
@@ -128,12 +134,13 @@ static bool stage(Device *device, Transfer *transfer)
 
 void device_copy(Device *device, Queue *queue, Strided to, Strided from, Extent extent, bool wait)
 {
-    Transfer *transfer = (Transfer *)transfer_create(device, &(TransferWork){to, from, extent, 0});
+    Transfer *transfer =
+        (Transfer *)transfer_create(device, &(TransferWork){.to = to, .from = from, .extent = extent});
     wait = wait || !device_region(device, to.base) ||
            (!device_region(device, from.base) && !stage(device, transfer));
     command_enqueue(device, queue, &transfer->command);
     if (wait)
         device_wait(device, &transfer->command);
     else
-        run_until_room(device);
+        device_make_room(device);
 }

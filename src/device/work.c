@@ -31,7 +31,7 @@ Command *marker_create(void)
 static Command *record_create(DeviceEvent *event)
 {
     device_release(event->marker);
-    return event->marker = command_retain(marker_create());
+    return event->marker = device_retain(marker_create());
 }
 
 static Command *await_create(const DeviceEvent *event)
@@ -67,5 +67,5 @@ Command *command_of_work(Device *device, const Work *work, uint64_t queue_id)
 void device_submit(Device *device, Queue *queue, const Work *work)
 {
     command_enqueue(device, queue, command_of_work(device, work, queue->info.id));
-    run_until_room(device);
+    device_make_room(device);
 }

@@ -47,10 +47,14 @@ typedef struct {
     uint64_t heap_bytes; /* should it be the first to need the heap */
 } KernelWork;
 
+enum { MAX_PATTERN_BYTES = 128 };
+
 typedef struct {
     Strided to, from; /* a fill has no source */
     Extent extent;
-    uint32_t pattern; /* a fill repeats these four bytes from the start of each row */
+    uint32_t pattern;            /* a fill repeats these four bytes from the start of each row */
+    uint32_t long_pattern_bytes; /* or, unless this is 0, these; a power of two */
+    uint8_t long_pattern[MAX_PATTERN_BYTES];
 } TransferWork;
 
 /* `invoke` runs on a thread of its own, without the lock. The other members are for it. */

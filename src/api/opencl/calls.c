@@ -2,18 +2,23 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
 #include "api/opencl/events.h"
 #include "api/process.h"
 
+enum { NAP_MICROSECONDS = 200 };
+
 Device *the_device;
+
+static uint64_t callbacks_due;
+static _Thread_local bool is_callback_thread;
 
 static void follow_process(void) { the_device = device_of_process(); }
 
 static void finish_at_exit(void)
 {
-    if (!call_begin())
+    if (!call_begin() && !in_callback())
         device_finish(the_device);
     call_end();
 }
@@ -43,9 +48,45 @@ cl_int call_begin(void)
 
 void call_end(void)
 {
-    if (device_is_connected(the_device))
+    if (device_is_connected(the_device)) {
         objects_destroy_unused();
+        /* The thread that waits for a callback goes on to any others. */
+        if (callbacks_due > 0 && !in_callback())
+            device_run_due(the_device);
+    }
     device_unlock(the_device);
+}
+
+bool in_callback(void) { return is_callback_thread; }
+
+static void run_callback(const HostWork *work, FaultKind fault)
+{
+    Callback *callback = work->data;
+    is_callback_thread = true;
+    callback->invoke(callback);
+    call_begin();
+    callbacks_due--;
+    object_drop(work->context);
+    free(callback);
+    call_end();
+}
+
+void callback_post(const Callback *callback)
+{
+    Callback *copy = allocate(1, sizeof *copy);
+    *copy = *callback;
+    void *held = object_check(copy->handle, OBJECT_EVENT) ? NULL : object_hold(copy->handle);
+    callbacks_due++;
+    device_call_host_soon(the_device, &(HostWork){.invoke = run_callback, .data = copy, .context = held});
+}
+
+void wait_until(Goal reached, const void *subject)
+{
+    while (!device_run_until(the_device, reached, subject)) {
+        call_end();
+        usleep(NAP_MICROSECONDS);
+        call_begin();
+    }
 }
 
 bool device_runs_ptx(void) { return config_runs_ptx(the_config()); }

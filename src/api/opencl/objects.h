@@ -11,7 +11,7 @@
 #define CL_USE_DEPRECATED_OPENCL_2_2_APIS
 #include <CL/cl_icd.h>
 
-#include "device/device.h"
+#include "device/tasks.h"
 
 #define TRY(call)                 \
     do {                          \
@@ -49,7 +49,7 @@ extern const cl_icd_dispatch dispatch_table;
 /* objects.c */
 
 /* Zeroed, with one reference. `destroy`, which may be NULL, frees what the object owns. It runs at the end of
- * a call, never inside the device, so it may wait. */
+ * a call, never inside the device. */
 void *object_create(ObjectKind kind, size_t size, cl_context context, void (*destroy)(Object *object));
 
 /* CL_SUCCESS for a live object of this kind, or else the kind's error. Any value may be checked. */

@@ -1,0 +1,88 @@
+/* What the device says of itself. */
+#include <string.h>
+
+#include "api/opencl/calls.h"
+#include "api/opencl/events.h"
+#include "api/opencl/memory.h"
+
+#define COMMON_EXTENSIONS                                                                      \
+    "cl_khr_icd cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_fp64 cl_khr_3d_image_writes " \
+    "cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics "                   \
+    "cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics "                     \
+    "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics"
+
+#define IEEE_ARITHMETIC                                                                        \
+    (CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_FMA | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | \
+     CL_FP_ROUND_TO_INF)
+
+const char *device_extensions(void)
+{
+    return device_runs_ptx() ? COMMON_EXTENSIONS " cl_nv_device_attribute_query"
+                             : COMMON_EXTENSIONS " cl_amd_media_ops cl_amd_media_ops2";
+}
+
+/* The limits that the vendors' own drivers set, below the hardware's. */
+
+size_t device_max_group_size(void)
+{
+    return min_u64(the_config()->core_max_group_threads, device_runs_ptx() ? 1024 : 256);
+}
+
+uint64_t device_local_bytes(void)
+{
+    const Config *config = the_config();
+    if (!device_runs_ptx())
+        return min_u64(config->shared_size, 64 * KIB);
+    uint64_t capacity = config_shared_capacity(config);
+    return min_u64(capacity - min_u64(capacity, config->shared_reserved), 48 * KIB);
+}
+
+uint64_t device_max_allocation(void)
+{
+    uint64_t size = the_config()->memory_size;
+    return max_u64(size / 4, min_u64(size, 128 * MIB));
+}
+
+static cl_device_fp_config single_arithmetic(const Config *config)
+{
+    /* Denormals are slow on gfx803, so the compiler flushes them. */
+    bool flushes = strcmp(config_processor_name(config), "gfx803") == 0;
+    return (IEEE_ARITHMETIC | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) & ~(flushes ? CL_FP_DENORM : 0);
+}
+
+static cl_int answer_for_nvidia(const Config *config, cl_device_info name, Answer answer)
+{
+    switch (name) {
+    case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:
+        return ANSWER(answer, cl_uint, config->gpu_compute_capability / 10);
+    case CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV:
+        return ANSWER(answer, cl_uint, config->gpu_compute_capability % 10);
+    case CL_DEVICE_REGISTERS_PER_BLOCK_NV: return ANSWER(answer, cl_uint, config->core_registers);
+    case CL_DEVICE_WARP_SIZE_NV: return ANSWER(answer, cl_uint, config->core_warp_size);
+    case CL_DEVICE_GPU_OVERLAP_NV: return ANSWER(answer, cl_bool, CL_TRUE);
+    case CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV:
+    case CL_DEVICE_INTEGRATED_MEMORY_NV: return ANSWER(answer, cl_bool, CL_FALSE);
+    /* NVIDIA's driver has these too, though no header names them. */
+    case 0x4007: return ANSWER(answer, cl_uint, 2); /* copy engines */
+    case 0x4008:                                    /* PCI bus, slot and domain */
+    case 0x4009:
+    case 0x400a: return ANSWER(answer, cl_uint, 0);
+    default: return CL_INVALID_VALUE;
+    }
+}
+
+cl_int api_get_device_info(cl_device_id device, cl_device_info name, Answer answer)
+{
+    TRY(check_device(device));
+    const Config *config = the_config();
+    bool nvidia = device_runs_ptx();
+    size_t group = device_max_group_size();
+    switch (name) {
+#define VALUE(query, type, value) case query: return ANSWER(answer, type, value);
+#define TEXT(query, text) case query: return answer_text(answer, text);
+#include "api/opencl/device_info.def"
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES:
+        return answer_bytes(answer, (size_t[]){group, group, group}, 3 * sizeof group);
+    default: return nvidia ? answer_for_nvidia(config, name, answer) : CL_INVALID_VALUE;
+    }
+}
