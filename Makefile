@@ -26,7 +26,7 @@ demo:
 	"$(BUILD)/bin/heddle" run "$(BUILD)/transpose"
 
 test:
-	@scripts/setup build cuda test
+	@scripts/setup build cuda hip test
 	@$(MAKE) test-programs
 	"$(TOOLS)/python/bin/pytest" --numprocesses $(JOBS) $(PYTEST_FLAGS)
 
@@ -42,7 +42,7 @@ support-page:
 	python3 scripts/support_table.py
 
 lint:
-	@scripts/setup build cuda test lint
+	@scripts/setup build cuda hip test lint
 	@$(MAKE) all
 	scripts/lint
 

@@ -82,6 +82,13 @@ def compile_cuda(source: Path | str, *flags: str | Path, nvcc: str = NVCC) -> Pa
     return _compile(nvcc, ".cu", source, *flags)
 
 
+def compile_hip(
+    source: Path | str, *flags: str | Path, processors: Iterable[str] = ("gfx803", "gfx90a")
+) -> Path:
+    """As compile_cuda, with hipcc. The default processors are those of the presets."""
+    return _compile("hipcc", ".cpp", source, *(f"--offload-arch={name}" for name in processors), *flags)
+
+
 def compile_opencl(source: Path | str, *flags: str | Path) -> Path:
     """As compile_cuda, for the C host program of an OpenCL application. It can include tests/opencl/host.h."""
     return _compile(

@@ -13,6 +13,7 @@
 #define CUDA_LIBRARY "libheddle_cudart.so"
 #define DRIVER_LIBRARY "libcuda.so.1"
 #define COMPILERS_LIBRARY "libheddle_compilers.so"
+#define HIP_LIBRARY "libamdhip64.so.5"
 
 static void prepend(const char *variable, const char *folder, const char *name)
 {
@@ -22,12 +23,17 @@ static void prepend(const char *variable, const char *folder, const char *name)
     free(value);
 }
 
+static bool was_built(const char *folder, const char *name)
+{
+    char *library = text_format("%s%s", folder, name);
+    bool exists = access(library, R_OK) == 0;
+    free(library);
+    return exists;
+}
+
 static void add_cuda(const char *folder)
 {
-    char *library = text_format("%s" CUDA_LIBRARY, folder);
-    bool has_cuda = access(library, R_OK) == 0;
-    free(library);
-    if (!has_cuda) {
+    if (!was_built(folder, CUDA_LIBRARY)) {
         say("CUDA support was left out of this build, which found no CUDA headers; `make demo` installs "
             "them");
         return;
@@ -52,6 +58,16 @@ static void add_opencl(const char *folder)
     prepend("LD_LIBRARY_PATH", folder, "opencl");
 }
 
+/* Once preloaded, it satisfies every request for its soname, whatever search path the program has. */
+static void add_hip(const char *folder)
+{
+    if (!was_built(folder, "hip/" HIP_LIBRARY))
+        return;
+    bool has_space = strchr(folder, ' ');
+    prepend("LD_LIBRARY_PATH", folder, "hip");
+    prepend("LD_PRELOAD", has_space ? "" : folder, has_space ? HIP_LIBRARY : "hip/" HIP_LIBRARY);
+}
+
 static bool add_libraries(const char *folder, Error *error)
 {
     if (strpbrk(folder, ":;$"))
@@ -60,6 +76,7 @@ static bool add_libraries(const char *folder, Error *error)
             "the dynamic linker cannot load libraries from %s; move Heddle to a path without ':', ';' or '$'",
             folder);
     add_opencl(folder);
+    add_hip(folder);
     add_cuda(folder);
 #ifdef SANITIZER_LIBRARY
     /* The sanitizer must be loaded first. What the program itself leaks is not Heddle's concern. */

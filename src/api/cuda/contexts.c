@@ -1,8 +1,8 @@
 /* Contexts. All of them share the one device, with its streams, limits and fault. A context owns its modules
  * and allocations, and the end of the last one resets the device. */
+#include "api/common/handles.h"
 #include "api/cuda/driver.h"
 #include "api/cuda/runtime_hooks.h"
-#include "api/cudart/handles.h"
 
 enum { MAX_STACK_DEPTH = 128, ALL_FLAGS = 0xff };
 
@@ -124,7 +124,7 @@ static cudaError_t release_resources(Context *context)
     return created_count == 0 && !primary_is_active ? api_device_reset() : cudaSuccess;
 }
 
-void driver_note_reset(void)
+void note_reset(void)
 {
     LIST_EACH(slot, contexts.slots) {
         Context *context = slot->object;

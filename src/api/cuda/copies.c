@@ -1,6 +1,6 @@
 /* Copies and fills that the runtime has in another shape. */
+#include "api/common/work.h"
 #include "api/cuda/textures.h"
-#include "api/cudart/work.h"
 
 static void *pointer_of(CUmemorytype type, const void *host, CUdeviceptr device)
 {
@@ -76,16 +76,4 @@ cudaError_t driver_copy_2d(const CUDA_MEMCPY2D *c, const cudaStream_t *stream)
     CUDA_MEMCPY3D copy = {SIDE(src), SIDE(dst), .WidthInBytes = c->WidthInBytes, .Height = c->Height,
                           .Depth = 1};
     return driver_copy_3d(&copy, stream);
-}
-
-cudaError_t driver_fill(void *to, size_t pitch, unsigned value, unsigned element_bytes, size_t width,
-                        size_t height, const cudaStream_t *stream)
-{
-    if (width == 0 || height == 0)
-        return cudaSuccess;
-    Work work;
-    TRY(describe_fill(&(struct cudaMemsetParams){to, pitch, value, element_bytes, width, height}, &work));
-    TRY(submit(stream ? *stream : NULL, &work));
-    return stream || memory_type_of((Address)to) == cudaMemoryTypeDevice ? cudaSuccess
-                                                                         : api_stream_synchronize(NULL);
 }

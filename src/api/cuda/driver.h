@@ -4,13 +4,7 @@
 #include <cuda.h>
 #include <stdlib.h>
 
-#include "api/cudart/registry.h"
-
-/* Stores a call's result, unless the program gave no place for it. */
-#define ANSWER(where, value) ((where) ? (*(where) = (value), cudaSuccess) : cudaErrorInvalidValue)
-
-/* Does the second step if the first succeeds. */
-#define THEN(first, second) ((first) ?: (second))
+#include "api/common/work.h"
 
 /* entry_points.c */
 
@@ -83,8 +77,6 @@ cudaError_t check_function(const void *key);
 cudaError_t driver_function_attribute(int *value, int attribute, const void *key);
 cudaError_t driver_function_module(Binary **binary, const void *key);
 cudaError_t driver_launch(const CUlaunchConfig *config, const void *key, void **arguments, void **extra);
-cudaError_t driver_best_block(int *blocks, int *threads, const void *key, CUoccupancyB2DSize shared_bytes_of,
-                              size_t shared_bytes, int max_threads, unsigned flags);
 
 /* memory.c */
 
@@ -93,7 +85,6 @@ cudaError_t driver_allocate_pitch(void **pointer, size_t *pitch, size_t width, s
                                   unsigned element_bytes);
 cudaError_t driver_allocate_managed(void **pointer, size_t size, unsigned flags);
 cudaError_t driver_allocate_host(void **pointer, size_t size, unsigned flags);
-cudaError_t driver_address_range(Address *base, size_t *size, Address address);
 cudaError_t driver_pointer_attribute(void *value, int attribute, Address address);
 cudaError_t driver_pointer_attributes(unsigned count, const int *attributes, void **values, Address address);
 
@@ -102,8 +93,6 @@ cudaError_t driver_pointer_attributes(unsigned count, const int *attributes, voi
 cudaError_t translate_copy(const CUDA_MEMCPY3D *c, struct cudaMemcpy3DParms *p);
 cudaError_t driver_copy_2d(const CUDA_MEMCPY2D *copy, const cudaStream_t *stream);
 cudaError_t driver_copy_3d(const CUDA_MEMCPY3D *copy, const cudaStream_t *stream);
-cudaError_t driver_fill(void *to, size_t pitch, unsigned value, unsigned element_bytes, size_t width,
-                        size_t height, const cudaStream_t *stream);
 
 /* virtual_memory.c */
 

@@ -94,28 +94,3 @@ cudaError_t driver_launch(const CUlaunchConfig *config, const void *key, void **
     };
     return api_launch_with_attributes(&translated, key, arguments);
 }
-
-/* The largest block of those that keep the most threads on a core. */
-cudaError_t driver_best_block(int *blocks, int *threads, const void *key, CUoccupancyB2DSize shared_bytes_of,
-                              size_t shared_bytes, int max_threads, unsigned flags)
-{
-    if (!blocks || !threads || max_threads < 0)
-        return cudaErrorInvalidValue;
-    struct cudaFuncAttributes attributes;
-    TRY(api_function_attributes(&attributes, key));
-    const Config *config = device_config(the_device);
-    int warp = (int)config->core_warp_size, size = attributes.maxThreadsPerBlock, best_count = 0;
-    if (max_threads > 0 && max_threads < size)
-        size = max_threads;
-    for (*threads = 0; size > 0; size = (size - 1) / warp * warp) {
-        int count;
-        TRY(api_occupancy_with_flags(&count, key, size,
-                                     shared_bytes_of ? shared_bytes_of(size) : shared_bytes, flags));
-        if (count * size > best_count * *threads) {
-            best_count = count;
-            *threads = size;
-        }
-    }
-    *blocks = best_count * (int)config->core_count;
-    return cudaSuccess;
-}

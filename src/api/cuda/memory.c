@@ -31,18 +31,6 @@ cudaError_t driver_allocate_host(void **pointer, size_t size, unsigned flags)
     return owned(api_host_alloc(pointer, size, flags), pointer);
 }
 
-cudaError_t driver_address_range(Address *base, size_t *size, Address address)
-{
-    const Region *region = device_region(the_device, address);
-    if (!region)
-        return cudaErrorSymbolNotFound;
-    if (base)
-        *base = region->base;
-    if (size)
-        *size = region->size;
-    return cudaSuccess;
-}
-
 static cudaError_t put_32(void *value, unsigned answer) { return ANSWER((unsigned *)value, answer); }
 static cudaError_t put_64(void *value, uint64_t answer) { return ANSWER((uint64_t *)value, answer); }
 

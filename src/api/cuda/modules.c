@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "api/common/handles.h"
 #include "api/cuda/driver.h"
-#include "api/cudart/handles.h"
 
 enum { LAST_JIT_OPTION = 34, LAST_LIBRARY_OPTION = CU_LIBRARY_BINARY_IS_PRESERVED };
 

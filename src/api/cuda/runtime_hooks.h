@@ -5,6 +5,3 @@
 
 /* A call that needs a context uses the primary one if the thread has none; cudaSetDevice does in any case. */
 void driver_note_runtime_call(bool needs_context, bool selects_device);
-
-/* The device has destroyed its allocations and modules. */
-void driver_note_reset(void);

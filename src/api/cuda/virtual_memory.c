@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "api/common/handles.h"
 #include "api/cuda/driver.h"
-#include "api/cudart/handles.h"
 #include "device/mappings.h"
 
 #define GRANULARITY (2 * MIB)

@@ -10,10 +10,11 @@ if(NOT CUDA_INCLUDE_DIR)
 endif()
 
 # The driver API shares the runtime's state, so it is in the same library.
-file(GLOB sources CONFIGURE_DEPENDS *.c ../cuda/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c ../common/*.c ../cuda/*.c)
 set(versions ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-add_library(heddle_cudart SHARED ${sources}
+add_library(heddle_cudart SHARED ${sources} ${PROJECT_SOURCE_DIR}/src/base/config.c
             ${PROJECT_SOURCE_DIR}/src/base/error.c ${PROJECT_SOURCE_DIR}/src/base/util.c)
+target_compile_definitions(heddle_cudart PRIVATE DIALECT="api/cudart/dialect.h")
 target_include_directories(heddle_cudart SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
 target_link_libraries(heddle_cudart PRIVATE heddle_shared elf zstd lz4 pthread ${CMAKE_DL_LIBS})
 target_link_options(heddle_cudart PRIVATE LINKER:--version-script=${versions})

@@ -231,3 +231,24 @@ cudaError_t api_copy_between_arrays(cudaArray_t to, size_t to_x, size_t to_y, cu
 {
     return copy_run(in_array(to, to_x, to_y), in_array(from, from_x, from_y), count, waiting(kind));
 }
+
+static cudaError_t copy_3d_peer(const struct cudaMemcpy3DPeerParms *p, const cudaStream_t *stream)
+{
+    if (!p)
+        return cudaErrorInvalidValue;
+    TRY(check_device(p->srcDevice));
+    TRY(check_device(p->dstDevice));
+    struct cudaMemcpy3DParms copy = {p->srcArray, p->srcPos, p->srcPtr, p->dstArray,
+                                     p->dstPos,   p->dstPtr, p->extent, cudaMemcpyDeviceToDevice};
+    return stream ? api_copy_3d_async(&copy, *stream) : api_copy_3d(&copy);
+}
+
+cudaError_t api_copy_3d_peer(const struct cudaMemcpy3DPeerParms *parameters)
+{
+    return copy_3d_peer(parameters, NULL);
+}
+
+cudaError_t api_copy_3d_peer_async(const struct cudaMemcpy3DPeerParms *parameters, cudaStream_t stream)
+{
+    return copy_3d_peer(parameters, &stream);
+}

@@ -1,7 +1,7 @@
 /* What the files about arrays and textures share. */
 #pragma once
 
-#include "api/cudart/runtime.h"
+#include "api/common/runtime.h"
 #include "device/textures.h"
 
 cudaError_t format_of(const struct cudaChannelFormatDesc *description, TexelFormat *format);
@@ -12,7 +12,3 @@ cudaError_t mipmapped_array_of(cudaMipmappedArray_const_t handle, const Descript
 
 /* Whether a size is at least 1, and within one of the device's attributes. */
 bool is_within_limit(uint64_t size, enum cudaDeviceAttr limit);
-
-/* cudaMemcpy3D, when either side or both is an array. */
-cudaError_t copy_3d_with_arrays(const struct cudaMemcpy3DParms *parameters, cudaStream_t stream,
-                                bool blocking);

@@ -1,5 +1,5 @@
 /* Several copies in one call. */
-#include "api/cudart/work.h"
+#include "api/common/work.h"
 
 /* The headers of early CUDA 12 lack cudaMemcpyAttributes. */
 typedef struct {

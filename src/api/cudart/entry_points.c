@@ -2,8 +2,8 @@
  * runtime and each form of the name. */
 #include <string.h>
 
+#include "api/common/runtime.h"
 #include "api/cuda/runtime_hooks.h"
-#include "api/cudart/runtime.h"
 #include "api/parameters.h"
 
 /* Each of these applies M(name, version, per_thread_stream, ...) to what a column stands for. */

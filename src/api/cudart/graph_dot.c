@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "api/cudart/graphs.h"
+#include "api/common/graphs.h"
 
 static void print_details(FILE *out, const Work *work)
 {

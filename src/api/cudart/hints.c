@@ -1,5 +1,5 @@
 /* Attributes of streams and launches that change no result. */
-#include "api/cudart/work.h"
+#include "api/common/work.h"
 
 static bool is_valid_window(const struct cudaAccessPolicyWindow *window)
 {

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "api/cudart/runtime.h"
+#include "api/common/runtime.h"
 
 /* cudaDeviceProp differs between the versions, so it is laid out here and not taken from the headers. */
 enum { PROPERTIES_BYTES_12 = 1032, PROPERTIES_BYTES_13 = 1008 };
@@ -22,13 +22,6 @@ typedef struct {
     int attribute;
     uint64_t value;
 } Property;
-
-uint64_t max_block_shared_bytes(void)
-{
-    const Config *config = device_config(the_device);
-    uint64_t capacity = config_shared_capacity(config);
-    return capacity - min_u64(config->shared_reserved, capacity);
-}
 
 static bool has_persisting_l2(void) { return device_config(the_device)->gpu_compute_capability >= 80; }
 uint64_t max_persisting_l2_bytes(void)

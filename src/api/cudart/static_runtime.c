@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "api/cudart/runtime.h"
+#include "api/common/runtime.h"
 
 #define REBUILD "Link it with nvcc -cudart shared"
 

@@ -1,8 +1,8 @@
 /* The program's own objects, which graphs and their launches keep alive. */
 #include <stdlib.h>
 
-#include "api/cudart/graphs.h"
-#include "api/cudart/handles.h"
+#include "api/common/graphs.h"
+#include "api/common/handles.h"
 
 typedef struct {
     Resource resource;

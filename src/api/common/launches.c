@@ -1,16 +1,18 @@
 /* Launching kernels. */
-#include <stdio.h>
 #include <string.h>
 
-#include "api/cudart/work.h"
+#include "api/common/work.h"
 
 enum { MAX_PARAMETER_BYTES = 32764, MAX_NESTED_LAUNCHES = 32 };
 
-/* The headers of early CUDA 12 lack cudaLaunchAttributePreferredSharedMemoryCarveout. */
-enum { ATTRIBUTE_CARVEOUT = 14 };
+typedef struct {
+    dim3 grid, block;
+    size_t shared_bytes;
+    cudaStream_t stream;
+} Configuration;
 
 /* <<<...>>> pushes its configuration before evaluating the arguments, which may launch kernels too. */
-static _Thread_local cudaLaunchConfig_t pushed[MAX_NESTED_LAUNCHES];
+static _Thread_local Configuration pushed[MAX_NESTED_LAUNCHES];
 static _Thread_local unsigned pushed_count;
 
 unsigned api_push_configuration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream)
@@ -19,7 +21,7 @@ unsigned api_push_configuration(dim3 grid, dim3 block, size_t shared_bytes, cuda
         report_unsupported("launches are nested too deeply in each other's arguments");
         return cudaErrorNotSupported;
     }
-    pushed[pushed_count++] = (cudaLaunchConfig_t){grid, block, shared_bytes, stream, NULL, 0};
+    pushed[pushed_count++] = (Configuration){grid, block, shared_bytes, stream};
     return cudaSuccess;
 }
 
@@ -27,10 +29,10 @@ cudaError_t api_pop_configuration(dim3 *grid, dim3 *block, size_t *shared_bytes,
 {
     if (pushed_count == 0)
         return cudaErrorMissingConfiguration;
-    const cudaLaunchConfig_t *config = &pushed[--pushed_count];
-    *grid = config->gridDim;
-    *block = config->blockDim;
-    *shared_bytes = config->dynamicSmemBytes;
+    const Configuration *config = &pushed[--pushed_count];
+    *grid = config->grid;
+    *block = config->block;
+    *shared_bytes = config->shared_bytes;
     *stream = config->stream;
     return cudaSuccess;
 }
@@ -43,50 +45,11 @@ int carveout_of(const Function *function)
         [cudaFuncCachePreferL1] = cudaSharedmemCarveoutMaxL1,
         [cudaFuncCachePreferEqual] = 50,
     };
+    if (!HAS_CARVEOUT)
+        return cudaSharedmemCarveoutDefault;
     if (function->carveout_percent != cudaSharedmemCarveoutDefault)
         return function->carveout_percent;
     return by_cache_config[function->cache_config ? function->cache_config : context_cache_config()];
-}
-
-cudaError_t set_launch_attribute(Work *work, cudaLaunchAttributeID id, const cudaLaunchAttributeValue *value)
-{
-    Launch *launch = &work->kernel.launch;
-    switch ((int)id) {
-    case cudaLaunchAttributeIgnore:
-    case cudaLaunchAttributeClusterSchedulingPolicyPreference:
-    case cudaLaunchAttributeProgrammaticStreamSerialization: /* it allows an overlap, and promises none */
-        return cudaSuccess;
-    case cudaLaunchAttributePriority: launch->priority = clamp_priority(value->priority); return cudaSuccess;
-    case cudaLaunchAttributeCooperative: work->kernel.cooperative = value->cooperative; return cudaSuccess;
-    case cudaLaunchAttributeClusterDimension:
-        if (value->clusterDim.x > 1 || value->clusterDim.y > 1 || value->clusterDim.z > 1)
-            return unsupported("a launch in clusters");
-        return cudaSuccess;
-    case ATTRIBUTE_CARVEOUT:
-        memcpy(&launch->carveout_percent, value, sizeof(int));
-        return (unsigned)launch->carveout_percent <= 100 ? cudaSuccess : cudaErrorInvalidValue;
-    case cudaLaunchAttributeAccessPolicyWindow:
-    case cudaLaunchAttributeSynchronizationPolicy:
-    case cudaLaunchAttributeMemSyncDomainMap:
-    case cudaLaunchAttributeMemSyncDomain: return set_hint(&notes_of(work)->kernel.hints, id, value);
-    default: {
-        char what[64];
-        snprintf(what, sizeof what, "launch attribute %d", id);
-        return unsupported(what);
-    }
-    }
-}
-
-cudaError_t get_launch_attribute(const Work *work, cudaLaunchAttributeID id, cudaLaunchAttributeValue *value)
-{
-    switch ((int)id) {
-    case cudaLaunchAttributePriority: value->priority = work->kernel.launch.priority; break;
-    case cudaLaunchAttributeCooperative: value->cooperative = work->kernel.cooperative; break;
-    case cudaLaunchAttributeClusterDimension: memset(&value->clusterDim, 0, sizeof value->clusterDim); break;
-    case ATTRIBUTE_CARVEOUT: memcpy(value, &work->kernel.launch.carveout_percent, sizeof(int)); break;
-    default: return get_hint(&notes_of(work)->kernel.hints, id, value);
-    }
-    return cudaSuccess;
 }
 
 static cudaError_t pack_arguments(const Kernel *kernel, void **arguments, uint8_t *bytes)
@@ -102,9 +65,9 @@ static cudaError_t pack_arguments(const Kernel *kernel, void **arguments, uint8_
 /* `extra` lists keys and values, which give the parameters already packed. */
 static cudaError_t take_packed(const Kernel *kernel, void **extra, uint8_t *bytes)
 {
-    enum { KEY_END, KEY_BUFFER, KEY_SIZE };
+    enum { KEY_BUFFER = 1, KEY_SIZE };
     const void *values[KEY_SIZE + 1] = {0};
-    for (; (uintptr_t)extra[0] != KEY_END; extra += 2) {
+    for (; (uintptr_t)extra[0] != LAUNCH_KEY_END; extra += 2) {
         if ((uintptr_t)extra[0] > KEY_SIZE)
             return cudaErrorInvalidValue;
         values[(uintptr_t)extra[0]] = extra[1];
@@ -127,7 +90,7 @@ static cudaError_t check_shared_bytes(const Function *function, size_t bytes)
     device_report(the_device, STOP_FINISHED,
                   "a launch of %s was refused: one block needs more shared memory than %s allows",
                   function->kernel->name,
-                  fits_core ? "its cudaFuncAttributeMaxDynamicSharedMemorySize" : "shared.size");
+                  fits_core ? "its " API_PREFIX "FuncAttributeMaxDynamicSharedMemorySize" : "shared.size");
     return cudaErrorInvalidValue;
 }
 
@@ -139,7 +102,7 @@ cudaError_t describe_launch(const struct cudaKernelNodeParams *p, Work *work)
     Function *function;
     TRY(registry_function(p->func, &function));
     dim3 grid = p->gridDim, block = p->blockDim;
-    if (grid.x > MAX_GRID_X || grid.y > MAX_GRID_YZ || grid.z > MAX_GRID_YZ || block.z > MAX_BLOCK_Z)
+    if (!is_launchable_range(grid, block))
         return cudaErrorInvalidConfiguration;
     TRY(check_shared_bytes(function, p->sharedMemBytes));
     const Kernel *kernel = function->kernel;
@@ -151,13 +114,14 @@ cudaError_t describe_launch(const struct cudaKernelNodeParams *p, Work *work)
         .kernel = kernel,
         .grid = {grid.x, grid.y, grid.z},
         .block = {block.x, block.y, block.z},
+        .dimensions = 3,
         .registers = function->registers,
         .dynamic_shared_bytes = p->sharedMemBytes,
-        .stack_bytes = context_stack_bytes(),
+        .stack_bytes = limit_of_stack(),
         .carveout_percent = carveout_of(function),
         .parameters = packed,
     };
-    *work = (Work){WORK_KERNEL, .kernel = {.launch = launch, .heap_bytes = context_heap_bytes()}};
+    *work = (Work){WORK_KERNEL, .kernel = {.launch = launch, .heap_bytes = limit_of_heap()}};
     notes_of(work)->kernel.stub = p->func;
     notes_of(work)->kernel.hints = DEFAULT_HINTS;
     return cudaSuccess;
@@ -168,7 +132,7 @@ cudaError_t prepare_launch(const Work *work)
     switch (device_prepare_launch(the_device, &work->kernel)) {
     case FIT_OK: return cudaSuccess;
     case FIT_BAD_RANGE: return cudaErrorInvalidConfiguration;
-    case FIT_KERNEL_BOUNDS: return cudaErrorInvalidValue;
+    case FIT_KERNEL_BOUNDS: return ERROR_BEYOND_LAUNCH_BOUNDS;
     case FIT_NO_MEMORY: return cudaErrorMemoryAllocation;
     case FIT_NO_RESOURCES: return cudaErrorLaunchOutOfResources;
     case FIT_NOT_RESIDENT: return cudaErrorCooperativeLaunchTooLarge;
@@ -176,36 +140,43 @@ cudaError_t prepare_launch(const Work *work)
     return cudaErrorUnknown;
 }
 
-cudaError_t api_launch_with_attributes(const cudaLaunchConfig_t *config, const void *stub, void **arguments)
+struct cudaKernelNodeParams launch_parameters(const void *stub, dim3 grid, dim3 block, void **arguments,
+                                              size_t shared_bytes)
 {
-    if (!config || (config->numAttrs > 0 && !config->attrs))
-        return cudaErrorInvalidValue;
-    unsigned shared_bytes = (unsigned)min_u64(config->dynamicSmemBytes, UINT32_MAX);
-    struct cudaKernelNodeParams parameters = {(void *)stub, config->gridDim, config->blockDim,
-                                              shared_bytes, arguments,       NULL};
-    Work work;
+    return (struct cudaKernelNodeParams){.func = (void *)stub,
+                                         .gridDim = grid,
+                                         .blockDim = block,
+                                         .sharedMemBytes = (unsigned)min_u64(shared_bytes, UINT32_MAX),
+                                         .kernelParams = arguments};
+}
+
+cudaError_t describe_launch_in(cudaStream_t handle, const struct cudaKernelNodeParams *parameters, Work *work)
+{
     Stream *stream;
-    TRY(describe_launch(&parameters, &work));
-    TRY(stream_of(config->stream, &stream));
-    work.kernel.launch.priority = stream->priority;
-    notes_of(&work)->kernel.hints = stream->hints;
-    for (unsigned i = 0; i < config->numAttrs; i++)
-        TRY(set_launch_attribute(&work, config->attrs[i].id, &config->attrs[i].val));
+    TRY(describe_launch(parameters, work));
+    TRY(stream_of(handle, &stream));
+    work->kernel.launch.priority = stream->priority;
+    notes_of(work)->kernel.hints = stream->hints;
+    return cudaSuccess;
+}
+
+static cudaError_t launch_in(cudaStream_t stream, struct cudaKernelNodeParams parameters, bool cooperative)
+{
+    Work work;
+    TRY(describe_launch_in(stream, &parameters, &work));
+    work.kernel.cooperative = cooperative;
     TRY(prepare_launch(&work));
-    return submit(config->stream, &work);
+    return submit(stream, &work);
 }
 
 cudaError_t api_launch(const void *stub, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
                        cudaStream_t stream)
 {
-    cudaLaunchConfig_t config = {grid, block, shared_bytes, stream, NULL, 0};
-    return api_launch_with_attributes(&config, stub, arguments);
+    return launch_in(stream, launch_parameters(stub, grid, block, arguments, shared_bytes), false);
 }
 
 cudaError_t api_launch_cooperative(const void *stub, dim3 grid, dim3 block, void **arguments,
                                    size_t shared_bytes, cudaStream_t stream)
 {
-    cudaLaunchAttribute cooperative = {.id = cudaLaunchAttributeCooperative, .val.cooperative = 1};
-    cudaLaunchConfig_t config = {grid, block, shared_bytes, stream, &cooperative, 1};
-    return api_launch_with_attributes(&config, stub, arguments);
+    return launch_in(stream, launch_parameters(stub, grid, block, arguments, shared_bytes), true);
 }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "api/cudart/runtime.h"
+#include "api/common/runtime.h"
 #include "api/process.h"
 
 Device *the_device;
@@ -55,12 +55,23 @@ static void finish_at_exit(void)
     runtime_unlock();
 }
 
+static cudaError_t check_processor(void)
+{
+    const Config *config = device_config(the_device);
+    if (config_runs_ptx(config) == RUNS_PTX)
+        return cudaSuccess;
+    device_report(the_device, STOP_UNSUPPORTED, WRONG_GPU ", and gpu.processor is %s",
+                  config_processor_name(config));
+    return cudaErrorNoDevice;
+}
+
+/* Another library may have connected the device already. */
 static cudaError_t connect_device(void)
 {
-    static bool refused;
+    static bool refused, ready;
     if (forked)
         return cudaErrorInitializationError;
-    if (device_is_connected(the_device))
+    if (ready)
         return cudaSuccess;
     if (refused)
         return cudaErrorNoDevice;
@@ -70,7 +81,9 @@ static cudaError_t connect_device(void)
         fprintf(stderr, "heddle: %s\n", error.message);
         return cudaErrorNoDevice;
     }
+    TRY(check_processor());
     atexit(finish_at_exit);
+    ready = true;
     return cudaSuccess;
 }
 

@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "api/cudart/graphs.h"
+#include "api/common/graphs.h"
 
 typedef enum cudaStreamCaptureMode CaptureMode;
 

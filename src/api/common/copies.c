@@ -1,6 +1,5 @@
 /* Copies and fills. Every form comes down to `copy` or `fill` of a three-dimensional box. */
-#include "api/cudart/arrays.h"
-#include "api/cudart/work.h"
+#include "api/common/work.h"
 
 /* Where a call's work goes, and whether the call is the blocking form. */
 typedef struct {
@@ -51,8 +50,9 @@ static cudaError_t copy(Strided to, Strided from, Extent extent, CopyKind kind, 
         return cudaErrorInvalidMemcpyDirection;
     if (is_empty(extent))
         return do_nothing(order);
-    TRY(check_side(to, extent, kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice));
-    TRY(check_side(from, extent, kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice));
+    CopyKind claim = CHECKS_COPY_KIND ? kind : cudaMemcpyDefault;
+    TRY(check_side(to, extent, claim == cudaMemcpyHostToDevice || claim == cudaMemcpyDeviceToDevice));
+    TRY(check_side(from, extent, claim == cudaMemcpyDeviceToHost || claim == cudaMemcpyDeviceToDevice));
     Work work = {WORK_COPY, .transfer = {.to = to, .from = from, .extent = extent}};
     notes_of(&work)->copy =
         (struct cudaMemcpy3DParms){.srcPtr = pitched_of(from, extent),
@@ -165,27 +165,6 @@ cudaError_t api_copy_3d_async(const struct cudaMemcpy3DParms *parameters, cudaSt
     return copy_3d(parameters, in_stream(stream));
 }
 
-static cudaError_t copy_3d_peer(const struct cudaMemcpy3DPeerParms *p, Order order)
-{
-    if (!p)
-        return cudaErrorInvalidValue;
-    TRY(check_device(p->srcDevice));
-    TRY(check_device(p->dstDevice));
-    return copy_3d(&(struct cudaMemcpy3DParms){p->srcArray, p->srcPos, p->srcPtr, p->dstArray, p->dstPos,
-                                               p->dstPtr, p->extent, cudaMemcpyDeviceToDevice},
-                   order);
-}
-
-cudaError_t api_copy_3d_peer(const struct cudaMemcpy3DPeerParms *parameters)
-{
-    return copy_3d_peer(parameters, BLOCKING);
-}
-
-cudaError_t api_copy_3d_peer_async(const struct cudaMemcpy3DPeerParms *parameters, cudaStream_t stream)
-{
-    return copy_3d_peer(parameters, in_stream(stream));
-}
-
 cudaError_t describe_copy_3d(const struct cudaMemcpy3DParms *parameters, Work *work)
 {
     TRY(copy_3d(parameters, into(work)));
@@ -275,9 +254,12 @@ static cudaError_t fill(Strided to, int value, Extent extent, Order order)
     TRY(check_side(to, extent, true));
     Work work = {WORK_FILL,
                  .transfer = {.to = to, .extent = extent, .pattern = pattern_of((uint32_t)value, 1)}};
-    notes_of(&work)->fill = (struct cudaMemsetParams){host_pointer(to.base), to.row_pitch,
-                                                      (uint8_t)value,        1,
-                                                      extent.row_bytes,      extent.rows * extent.slices};
+    notes_of(&work)->fill = (struct cudaMemsetParams){.dst = host_pointer(to.base),
+                                                      .pitch = to.row_pitch,
+                                                      .value = (uint8_t)value,
+                                                      .elementSize = 1,
+                                                      .width = extent.row_bytes,
+                                                      .height = extent.rows * extent.slices};
     if (order.description) {
         *order.description = work;
         return cudaSuccess;
@@ -301,6 +283,24 @@ cudaError_t describe_fill(const struct cudaMemsetParams *p, Work *work)
     work->transfer.pattern = pattern_of(p->value, p->elementSize);
     notes_of(work)->fill = *p;
     return cudaSuccess;
+}
+
+cudaError_t fill_elements(void *to, size_t pitch, unsigned value, unsigned element_bytes, size_t width,
+                          size_t height, const cudaStream_t *stream)
+{
+    if (width == 0 || height == 0)
+        return cudaSuccess;
+    Work work;
+    struct cudaMemsetParams parameters = {.dst = to,
+                                          .pitch = pitch,
+                                          .value = value,
+                                          .elementSize = element_bytes,
+                                          .width = width,
+                                          .height = height};
+    TRY(describe_fill(&parameters, &work));
+    TRY(submit(stream ? *stream : NULL, &work));
+    return stream || memory_type_of((Address)to) == cudaMemoryTypeDevice ? cudaSuccess
+                                                                         : api_stream_synchronize(NULL);
 }
 
 cudaError_t api_fill(void *to, int value, size_t size) { return api_fill_2d(to, size, value, size, 1); }

@@ -1,7 +1,7 @@
 /* What the files about graphs and capture share. The graphs themselves are the device's. */
 #pragma once
 
-#include "api/cudart/work.h"
+#include "api/common/work.h"
 
 /* Where a new node goes. `edges` may be NULL, for plain dependencies. */
 typedef struct {
@@ -33,10 +33,20 @@ cudaError_t replace_child(cudaGraphNode_t handle, cudaGraph_t child);
 
 /* graph_nodes.c */
 
+/* Also checks that the call's other `argument` is given. */
+cudaError_t node_of_kind(cudaGraphNode_t handle, WorkKind kind, const void *argument, Node **node);
+
+cudaError_t take_attributes(Work *work, const Work *source);
 cudaError_t replace_work(Node *node, Work *work);
+cudaError_t set_work(cudaGraphNode_t handle, Work *work);
+
+const Graph *enclosing(const Graph *graph);
+cudaError_t add_parent(Place place, const Work *work, cudaGraphNode_t *handle, Node **node);
+cudaError_t add_child(Place place, cudaGraph_t child_handle, bool move, cudaGraphNode_t *handle);
 
 /* graph_memory.c */
 
+Pool *graph_pool(void);
 bool has_memory_nodes(const Graph *graph);
 cudaError_t add_allocation(Place place, size_t size, cudaGraphNode_t *handle, void **pointer);
 cudaError_t add_described_allocation(Place place, struct cudaMemAllocNodeParams *parameters,
@@ -49,6 +59,8 @@ void graph_memory_forget(void);
 
 /* graph_execs.c */
 
+/* A graph with a cycle is an invalid value. */
+cudaError_t create_exec(cudaGraphExec_t *handle, cudaGraph_t source, unsigned long long flags);
 cudaError_t exec_set_work(cudaGraphExec_t handle, cudaGraphNode_t original, Work *work);
 void execs_forget(void);
 

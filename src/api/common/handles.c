@@ -1,5 +1,5 @@
 /* A handle holds its slot's index, and above that a generation that no other handle has. */
-#include "api/cudart/handles.h"
+#include "api/common/handles.h"
 
 #include "exec/address_space.h"
 

@@ -1,6 +1,6 @@
 /* Memory pools and stream-ordered allocation. */
-#include "api/cudart/graphs.h"
-#include "api/cudart/handles.h"
+#include "api/common/graphs.h"
+#include "api/common/handles.h"
 
 /* A pool's flags have a bit for each attribute about reuse. A block is reused by the stream that freed it, or
  * once it is free, whatever they say. */
@@ -40,7 +40,7 @@ static cudaError_t pool_of(cudaMemPool_t handle, Pool **pool)
     return *pool ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-static cudaError_t check_location(const struct cudaMemLocation *location, enum cudaMemAllocationType type)
+cudaError_t check_pool_location(const struct cudaMemLocation *location, enum cudaMemAllocationType type)
 {
     if (!location || type == cudaMemAllocationTypeInvalid)
         return cudaErrorInvalidValue;
@@ -54,7 +54,7 @@ cudaError_t check_pool_properties(const struct cudaMemPoolProps *properties)
 {
     if (!properties)
         return cudaErrorInvalidValue;
-    TRY(check_location(&properties->location, properties->allocType));
+    TRY(check_pool_location(&properties->location, properties->allocType));
     return properties->handleTypes ? unsupported("a pool that other processes can share") : cudaSuccess;
 }
 
@@ -75,7 +75,7 @@ cudaError_t api_pool_create(cudaMemPool_t *handle, const struct cudaMemPoolProps
     if (!handle)
         return cudaErrorInvalidValue;
     TRY(check_pool_properties(properties));
-    *handle = create_pool(properties->maxSize);
+    *handle = create_pool(max_pool_bytes(properties));
     return cudaSuccess;
 }
 
@@ -90,24 +90,16 @@ cudaError_t api_pool_destroy(cudaMemPool_t handle)
     return cudaSuccess;
 }
 
-static cudaError_t answer(cudaMemPool_t *where, cudaMemPool_t handle)
-{
-    if (!where)
-        return cudaErrorInvalidValue;
-    *where = handle;
-    return cudaSuccess;
-}
-
 cudaError_t api_default_pool(cudaMemPool_t *handle, int ordinal)
 {
     TRY(check_device(ordinal));
-    return answer(handle, default_pool());
+    return ANSWER(handle, default_pool());
 }
 
 cudaError_t api_current_pool(cudaMemPool_t *handle, int ordinal)
 {
     TRY(check_device(ordinal));
-    return answer(handle, current_pool());
+    return ANSWER(handle, current_pool());
 }
 
 cudaError_t api_set_current_pool(int ordinal, cudaMemPool_t handle)
@@ -117,27 +109,6 @@ cudaError_t api_set_current_pool(int ordinal, cudaMemPool_t handle)
     TRY(pool_of(handle, &pool));
     current_handle = handle;
     return cudaSuccess;
-}
-
-cudaError_t api_default_pool_at(cudaMemPool_t *handle, struct cudaMemLocation *location,
-                                enum cudaMemAllocationType type)
-{
-    TRY(check_location(location, type));
-    return api_default_pool(handle, 0);
-}
-
-cudaError_t api_current_pool_at(cudaMemPool_t *handle, struct cudaMemLocation *location,
-                                enum cudaMemAllocationType type)
-{
-    TRY(check_location(location, type));
-    return api_current_pool(handle, 0);
-}
-
-cudaError_t api_set_current_pool_at(struct cudaMemLocation *location, enum cudaMemAllocationType type,
-                                    cudaMemPool_t handle)
-{
-    TRY(check_location(location, type));
-    return api_set_current_pool(0, handle);
 }
 
 static bool is_about_reuse(enum cudaMemPoolAttr attribute)

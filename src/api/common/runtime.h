@@ -1,25 +1,12 @@
-/* The CUDA runtime's state, and what its files share. Everything is guarded by the device's lock. */
+/* The runtime that CUDA and HIP share: its state, guarded by the device's lock, and what its files use of
+ * each other.
+ *
+ * HIP is CUDA's runtime API under other names. So this folder is written once, in CUDA's, and is compiled
+ * into each library with that library's dialect.h. The dialect gives the types, the constants in which the
+ * two differ, and, from its table of calls, the declarations of the api_* functions. */
 #pragma once
 
-#include <driver_types.h>
-#include <vector_types.h>
-
-#include "device/device.h"
-
-typedef enum cudaMemcpyKind CopyKind;
-
-/* From cuda_runtime_api.h, which is left out because its macros rename calls. */
-typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, void *data);
-
-#define CALL(name, versions, forms, needs, function, ...) cudaError_t function(__VA_ARGS__);
-#define DIRECT(name, versions, function)
-#define MISSING(name, versions, forms)
-#define PROBE(name, versions, forms)
-#include "api/cudart/calls.def"
-#undef CALL
-#undef DIRECT
-#undef MISSING
-#undef PROBE
+#include DIALECT
 
 /* Returns the error of a step that failed. */
 #define TRY(step)                         \
@@ -29,10 +16,11 @@ typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, vo
             return step_result;           \
     } while (0)
 
-/* What is the same on every GPU that CUDA 12 and 13 support. */
-#define DEFAULT_SHARED_BYTES (48 * KIB) /* a block may have more only if its kernel opts in */
-enum { MAX_GRID_X = INT32_MAX, MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64, MAX_PITCH = INT32_MAX };
-enum { PITCH_ALIGNMENT = 512, GREATEST_PRIORITY = -5 };
+/* Stores a call's result, unless the program gave no place for it. */
+#define ANSWER(where, value) ((where) ? (*(where) = (value), cudaSuccess) : cudaErrorInvalidValue)
+
+/* Does the second step if the first succeeds. */
+#define THEN(first, second) ((first) ?: (second))
 
 enum { PCI_BUS = 1 };
 
@@ -42,7 +30,7 @@ extern Device *the_device;
 
 /* Of the call that this thread is in. */
 typedef struct {
-    int version; /* 12 or 13 */
+    int version; /* of CUDA: 12 or 13 */
     bool per_thread_stream;
 } Caller;
 extern _Thread_local Caller caller;
@@ -77,28 +65,16 @@ cudaError_t error_of_fault(FaultKind fault);
 const char *api_error_name(cudaError_t error);
 const char *api_error_string(cudaError_t error);
 
-/* entry_points.c */
-
-/* NULL if that version of the runtime has no such name. */
-void *entry_point_find(const char *name, int version);
-
 /* context.c */
 
 cudaError_t check_device(int ordinal);
-uint32_t context_stack_bytes(void);
-uint64_t context_heap_bytes(void);
 enum cudaFuncCache context_cache_config(void);
-void *api_get_proc_address(void);
-
-/* properties.c */
-
 uint64_t max_block_shared_bytes(void);
-uint64_t max_persisting_l2_bytes(void);
-uint64_t max_access_window_bytes(void);
 
 /* memory.c */
 
 enum cudaMemoryType memory_type_of(Address address);
+cudaError_t address_range(Address *base, size_t *size, Address address);
 struct cudaChannelFormatDesc api_channel_description(int x, int y, int z, int w,
                                                      enum cudaChannelFormatKind kind);
 
@@ -116,12 +92,6 @@ void graphs_forget(void);
 cudaError_t check_unsafe_call(void);
 cudaError_t check_no_capture(void);
 
-/* batches.c */
-
-/* A batch gives attributes to runs of its items, and says where each run starts. */
-cudaError_t check_batch_runs(const void *attributes, const size_t *firsts, size_t run_count,
-                             size_t item_count);
-
 /* launches.c */
 
 unsigned api_push_configuration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream);
@@ -134,3 +104,16 @@ cudaError_t queue_of(cudaStream_t handle, Queue **queue);
 int clamp_priority(int priority);
 void streams_forget(void);
 void events_forget(void);
+
+/* What each library provides. */
+
+uint32_t limit_of_stack(void);
+uint64_t limit_of_heap(void);
+void limits_reset(void);
+
+/* The device has destroyed its allocations and modules. */
+void note_reset(void);
+
+/* cudaMemcpy3D, when either side or both is an array. */
+cudaError_t copy_3d_with_arrays(const struct cudaMemcpy3DParms *parameters, cudaStream_t stream,
+                                bool blocking);

@@ -1,12 +1,6 @@
-/* Hints about managed memory. It has one copy, which never migrates, so they are only checked and remembered.
- */
-#include "api/cudart/runtime.h"
+#include "api/common/managed.h"
 
 #define PAGE_BYTES (4 * KIB)
-
-typedef enum { READ_MOSTLY, PREFERRED, ACCESSED_BY_DEVICE, ACCESSED_BY_HOST, LAST_PREFETCH } Fact;
-
-enum { UNSET = cudaInvalidDeviceId };
 
 /* The value is an ordinal, or UNSET. */
 typedef struct {
@@ -45,7 +39,7 @@ static cudaError_t check_place(int ordinal)
     return ordinal == cudaCpuDeviceId ? cudaSuccess : check_device(ordinal);
 }
 
-static cudaError_t remember(const void *pointer, size_t size, Fact fact, int value)
+cudaError_t remember(const void *pointer, size_t size, Fact fact, int value)
 {
     Advice latest = {.fact = fact, .value = value};
     TRY(pages_of(pointer, size, &latest));
@@ -80,18 +74,12 @@ static int value_over(Advice range, Fact fact)
     return value;
 }
 
-static int ordinal_of(struct cudaMemLocation location)
+cudaError_t recall(const void *pointer, size_t size, Fact fact, int *value)
 {
-    if (location.type == cudaMemLocationTypeInvalid)
-        return cudaInvalidDeviceId;
-    return location.type == cudaMemLocationTypeDevice ? location.id : cudaCpuDeviceId;
-}
-
-static int location_type_of(int ordinal)
-{
-    if (ordinal == UNSET)
-        return cudaMemLocationTypeInvalid;
-    return ordinal == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice;
+    Advice range;
+    TRY(pages_of(pointer, size, &range));
+    *value = value_over(range, fact);
+    return cudaSuccess;
 }
 
 cudaError_t api_advise_12(const void *pointer, size_t size, enum cudaMemoryAdvise advice, int ordinal)
@@ -107,14 +95,8 @@ cudaError_t api_advise_12(const void *pointer, size_t size, enum cudaMemoryAdvis
     case cudaMemAdviseUnsetPreferredLocation: return remember(pointer, size, PREFERRED, UNSET);
     case cudaMemAdviseSetAccessedBy: return remember(pointer, size, accessed_by, ordinal);
     case cudaMemAdviseUnsetAccessedBy: return remember(pointer, size, accessed_by, UNSET);
+    default: return cudaErrorInvalidValue;
     }
-    return cudaErrorInvalidValue;
-}
-
-cudaError_t api_advise(const void *pointer, size_t size, enum cudaMemoryAdvise advice,
-                       struct cudaMemLocation location)
-{
-    return api_advise_12(pointer, size, advice, ordinal_of(location));
 }
 
 static cudaError_t check_stream(cudaStream_t stream)
@@ -128,37 +110,6 @@ cudaError_t api_prefetch_12(const void *pointer, size_t size, int ordinal, cudaS
     TRY(check_stream(stream));
     TRY(check_place(ordinal));
     return remember(pointer, size, LAST_PREFETCH, ordinal);
-}
-
-cudaError_t api_prefetch(const void *pointer, size_t size, struct cudaMemLocation location, unsigned flags,
-                         cudaStream_t stream)
-{
-    return flags ? cudaErrorInvalidValue : api_prefetch_12(pointer, size, ordinal_of(location), stream);
-}
-
-/* The contents become undefined, and staying as they are is one way to be so. */
-cudaError_t api_discard_batch(void **pointers, size_t *sizes, size_t count, unsigned long long flags,
-                              cudaStream_t stream)
-{
-    if (!pointers || !sizes || count == 0 || flags)
-        return cudaErrorInvalidValue;
-    Advice range;
-    for (size_t i = 0; i < count; i++)
-        TRY(pages_of(pointers[i], sizes[i], &range));
-    return check_stream(stream);
-}
-
-cudaError_t api_prefetch_batch(void **pointers, size_t *sizes, size_t count,
-                               struct cudaMemLocation *locations, size_t *firsts, size_t location_count,
-                               unsigned long long flags, cudaStream_t stream)
-{
-    TRY(api_discard_batch(pointers, sizes, count, flags, stream));
-    TRY(check_batch_runs(locations, firsts, location_count, count));
-    for (size_t i = 0, run = 0; i < count; i++) {
-        run += run + 1 < location_count && firsts[run + 1] == i;
-        TRY(api_prefetch(pointers[i], sizes[i], locations[run], 0, stream));
-    }
-    return cudaSuccess;
 }
 
 cudaError_t api_attach_memory(cudaStream_t stream, void *pointer, size_t size, unsigned flags)
@@ -195,17 +146,9 @@ cudaError_t api_range_attribute(void *data, size_t bytes, enum cudaMemRangeAttri
     switch (attribute) {
     case cudaMemRangeAttributeReadMostly: *answer = value_over(range, READ_MOSTLY) != UNSET; break;
     case cudaMemRangeAttributeAccessedBy: list_accessors(range, answer, count); break;
-    case cudaMemRangeAttributePreferredLocation:
-    case cudaMemRangeAttributePreferredLocationId: *answer = value_over(range, PREFERRED); break;
-    case cudaMemRangeAttributeLastPrefetchLocation:
-    case cudaMemRangeAttributeLastPrefetchLocationId: *answer = value_over(range, LAST_PREFETCH); break;
-    case cudaMemRangeAttributePreferredLocationType:
-        *answer = location_type_of(value_over(range, PREFERRED));
-        break;
-    case cudaMemRangeAttributeLastPrefetchLocationType:
-        *answer = location_type_of(value_over(range, LAST_PREFETCH));
-        break;
-    default: return cudaErrorInvalidValue;
+    case cudaMemRangeAttributePreferredLocation: *answer = value_over(range, PREFERRED); break;
+    case cudaMemRangeAttributeLastPrefetchLocation: *answer = value_over(range, LAST_PREFETCH); break;
+    default: return own_range_attribute(answer, attribute, pointer, size);
     }
     return cudaSuccess;
 }

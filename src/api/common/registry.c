@@ -1,4 +1,4 @@
-#include "api/cudart/registry.h"
+#include "api/common/registry.h"
 
 #include <dlfcn.h>
 #include <search.h>
@@ -6,10 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/cuda/runtime_hooks.h"
-
 struct Binary {
-    const Wrapper *wrapper; /* NULL for one that the program loaded by a call */
+    const void *wrapper; /* NULL for one that the program loaded by a call */
     const void *owner;
     char *file; /* for messages */
     LIST(Function *) functions;
@@ -73,15 +71,37 @@ void api_register_function(Binary *binary, const void *stub, const char *unused,
     runtime_unlock();
 }
 
-static void add_variable(Variable description)
+/* For a variable whose binary is loaded. */
+static void locate(Variable *variable)
 {
-    Variable *variable = allocate(1, sizeof *variable);
+    Module *module = variable->binary->module;
+    Address pointer;
+    uint64_t pointer_bytes;
+    if (!module->variable(module, variable->symbol, &variable->address, &variable->size))
+        variable->address = 0;
+    if (!variable->managed)
+        return;
+    *(void **)variable->key = host_pointer(variable->address);
+    if (variable->pointer_symbol &&
+        module->variable(module, variable->pointer_symbol, &pointer, &pointer_bytes) &&
+        pointer_bytes == sizeof variable->address)
+        memcpy(host_pointer(pointer), &variable->address, pointer_bytes);
+    device_expect_polling(the_device);
+}
+
+void registry_add_variable(Variable description)
+{
+    size_t symbol_bytes = strlen(description.symbol) + 1;
+    Variable *variable = allocate(1, sizeof *variable + symbol_bytes);
     *variable = description;
+    variable->symbol = memcpy(variable + 1, description.symbol, symbol_bytes);
     runtime_lock();
     LIST_PUSH(variable->binary->variables, variable);
     if (variable->managed)
         LIST_PUSH(managed_variables, variable);
     tsearch(variable, &variables, compare_keys);
+    if (variable->binary->module)
+        locate(variable);
     runtime_unlock();
 }
 
@@ -89,13 +109,13 @@ void api_register_variable(Binary *binary, void *shadow, const char *unused, con
                            size_t size, int constant)
 {
     if (!external)
-        add_variable((Variable){shadow, binary, symbol, size, .constant = constant});
+        registry_add_variable((Variable){shadow, binary, symbol, size, .constant = constant});
 }
 
 void api_register_managed_variable(Binary *binary, void **pointer, const char *unused, const char *symbol,
                                    int external, size_t size)
 {
-    add_variable((Variable){pointer, binary, symbol, size, .managed = true});
+    registry_add_variable((Variable){pointer, binary, symbol, size, .managed = true});
 }
 
 void api_unregister_binary(Binary *binary)
@@ -124,26 +144,6 @@ void api_unregister_binary(Binary *binary)
     free(binary);
 }
 
-static cudaError_t extract(Binary *binary, Error *error)
-{
-    if (binary->wrapper->magic != WRAPPER_MAGIC)
-        fail(error, ERROR_INVALID, "what it registered is not a fat binary");
-    else if (device_code_add(&binary->code, binary->wrapper, UNKNOWN_SIZE, binary->file,
-                             device_config(the_device)->gpu_compute_capability, error))
-        return cudaSuccess;
-    return error->kind == ERROR_INVALID ? cudaErrorInvalidKernelImage : cudaErrorNoKernelImageForDevice;
-}
-
-static cudaError_t load_module(Binary *binary, Error *error)
-{
-    if (binary->wrapper && binary->code.texts.count == 0)
-        TRY(extract(binary, error));
-    binary->module = device_load_ptx(the_device, binary->code.texts.items, binary->code.texts.count, error);
-    if (binary->module)
-        return cudaSuccess;
-    return error->kind == ERROR_NO_MEMORY ? cudaErrorMemoryAllocation : cudaErrorInvalidPtx;
-}
-
 void report_unloadable(const char *name, const Error *error)
 {
     device_report(the_device, STOP_UNSUPPORTED, "cannot load the device code of %s: %s", name,
@@ -155,22 +155,16 @@ static cudaError_t load(Binary *binary)
     if (binary->module || binary->load_error)
         return binary->load_error;
     Error error;
-    cudaError_t result = load_module(binary, &error);
+    cudaError_t result =
+        load_device_code(&binary->code, binary->wrapper, binary->file, &binary->module, &error);
     if (result == cudaErrorMemoryAllocation)
         return result; /* the program may free some and try again */
     if (result != cudaSuccess) {
         report_unloadable(binary->file, &error);
         return binary->load_error = result;
     }
-    LIST_EACH(item, binary->variables) {
-        Variable *variable = *item;
-        if (!binary->module->variable(binary->module, variable->symbol, &variable->address, &variable->size))
-            variable->address = 0;
-        if (variable->managed) {
-            *(void **)variable->key = host_pointer(variable->address);
-            device_expect_polling(the_device);
-        }
-    }
+    LIST_EACH(variable, binary->variables)
+        locate(*variable);
     return cudaSuccess;
 }
 
@@ -193,7 +187,7 @@ void registry_reset(void)
             if (was_loaded && (*variable)->managed)
                 load(binary);
     }
-    driver_note_reset();
+    note_reset();
 }
 
 static cudaError_t decode(Function *function)
@@ -209,7 +203,7 @@ static cudaError_t decode(Function *function)
                : error.kind == ERROR_NOT_FOUND ? cudaErrorNoKernelImageForDevice
                                                : cudaErrorNotSupported;
     }
-    uint32_t registers = cubin_registers(&binary->code.cubin, function->symbol);
+    uint32_t registers = device_code_registers(&binary->code, function->symbol);
     uint64_t shared_bytes = min_u64(DEFAULT_SHARED_BYTES, max_block_shared_bytes());
     function->kernel = kernel;
     function->registers = registers ? registers : kernel->registers;
@@ -225,7 +219,7 @@ cudaError_t registry_function(const void *stub, Function **function)
 {
     *function = find(&functions, stub);
     if (!*function)
-        return stub ? cudaErrorInvalidResourceHandle : cudaErrorInvalidDeviceFunction;
+        return stub ? ERROR_UNKNOWN_KERNEL : cudaErrorInvalidDeviceFunction;
     return (*function)->kernel ? cudaSuccess : decode(*function);
 }
 
@@ -282,7 +276,7 @@ cudaError_t registry_load(DeviceCode *code, const char *name, const void *owner,
                        .next = binaries};
     *code = (DeviceCode){0};
     binaries = binary;
-    cudaError_t result = load_module(binary, error);
+    cudaError_t result = load_device_code(&binary->code, NULL, name, &binary->module, error);
     if (result == cudaSuccess)
         *loaded = binary;
     else

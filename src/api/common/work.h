@@ -1,19 +1,8 @@
 /* Calls describe their work first, and then either submit it to a stream or keep it in a graph's node. */
 #pragma once
 
-#include "api/cudart/registry.h"
+#include "api/common/registry.h"
 #include "device/graph.h"
-
-/* Attributes of a stream or a launch that change no result. They are checked and remembered, and not
- * modelled. */
-typedef struct {
-    struct cudaAccessPolicyWindow window;
-    enum cudaSynchronizationPolicy waiting;
-    cudaLaunchMemSyncDomainMap domain_map;
-    cudaLaunchMemSyncDomain domain;
-} Hints;
-
-#define DEFAULT_HINTS ((Hints){.waiting = cudaSyncPolicyAuto})
 
 /* What queries about a node need beyond its Work. */
 typedef union __attribute__((may_alias)) {
@@ -29,11 +18,6 @@ typedef union __attribute__((may_alias)) {
 
 _Static_assert(sizeof(Notes) <= WORK_NOTE_WORDS * sizeof(uint64_t), "the notes must fit in a Work");
 static inline Notes *notes_of(const Work *work) { return (Notes *)work->notes; }
-
-/* hints.c. These fail with cudaErrorInvalidValue for an attribute that is not a hint. */
-
-cudaError_t set_hint(Hints *hints, cudaLaunchAttributeID id, const cudaLaunchAttributeValue *value);
-cudaError_t get_hint(const Hints *hints, cudaLaunchAttributeID id, cudaLaunchAttributeValue *value);
 
 /* streams.c */
 
@@ -54,6 +38,9 @@ typedef struct {
 static inline bool is_captured(const Stream *stream) { return stream->point.capture != 0; }
 
 cudaError_t stream_of(cudaStream_t handle, Stream **stream);
+/* The same for a call that reads or writes one fact about a stream, and must say where. */
+cudaError_t stream_with(const void *fact, cudaStream_t handle, Stream **stream);
+
 cudaError_t submit(cudaStream_t handle, const Work *work); /* to its queue, or to its capture */
 cudaError_t describe_host_function(cudaHostFn_t function, void *data, Work *work);
 
@@ -63,9 +50,19 @@ int carveout_of(const Function *function);
 
 /* The work's parameters are valid until the next is described. */
 cudaError_t describe_launch(const struct cudaKernelNodeParams *parameters, Work *work);
-cudaError_t set_launch_attribute(Work *work, cudaLaunchAttributeID id, const cudaLaunchAttributeValue *value);
-cudaError_t get_launch_attribute(const Work *work, cudaLaunchAttributeID id, cudaLaunchAttributeValue *value);
+cudaError_t describe_launch_in(cudaStream_t handle, const struct cudaKernelNodeParams *parameters,
+                               Work *work);
 cudaError_t prepare_launch(const Work *work); /* once it has its attributes */
+
+struct cudaKernelNodeParams launch_parameters(const void *stub, dim3 grid, dim3 block, void **arguments,
+                                              size_t shared_bytes);
+
+/* functions.c */
+
+/* The largest block of those that keep the most threads on a core. `shared_bytes_of` may be NULL. */
+cudaError_t best_block_size(int *blocks, int *threads, const void *key,
+                            size_t (*shared_bytes_of)(int threads), size_t shared_bytes, int max_threads,
+                            unsigned flags);
 
 /* copies.c */
 
@@ -77,11 +74,17 @@ cudaError_t describe_copy_from_symbol(void *to, const void *symbol, size_t size,
                                       Work *work);
 cudaError_t describe_fill(const struct cudaMemsetParams *parameters, Work *work);
 
+/* Of elements of 1, 2 or 4 bytes. `stream` points at that of an asynchronous call, and is NULL for a blocking
+ * one. */
+cudaError_t fill_elements(void *to, size_t pitch, unsigned value, unsigned element_bytes, size_t width,
+                          size_t height, const cudaStream_t *stream);
+
 /* events.c */
 
 cudaError_t describe_event(WorkKind kind, cudaEvent_t handle, Work *work);
 
 /* pools.c */
 
+cudaError_t check_pool_location(const struct cudaMemLocation *location, enum cudaMemAllocationType type);
 cudaError_t check_pool_properties(const struct cudaMemPoolProps *properties);
 cudaError_t check_pool_access(const struct cudaMemAccessDesc *access, size_t count);

@@ -1,8 +1,8 @@
 /* Events. Each names the marker that its latest record put in a queue. */
 #include <stdlib.h>
 
-#include "api/cudart/graphs.h"
-#include "api/cudart/handles.h"
+#include "api/common/graphs.h"
+#include "api/common/handles.h"
 
 typedef struct {
     DeviceEvent shared; /* with the nodes that name it */
@@ -31,8 +31,7 @@ static cudaError_t event_of(cudaEvent_t handle, Event **event)
 cudaError_t api_event_create_with_flags(cudaEvent_t *handle, unsigned flags)
 {
     bool timed = !(flags & cudaEventDisableTiming);
-    if (!handle || flags & ~(cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess) ||
-        (flags & cudaEventInterprocess && timed))
+    if (!handle || flags & ~EVENT_FLAGS || (flags & cudaEventInterprocess && timed))
         return cudaErrorInvalidValue;
     Event *event = allocate(1, sizeof *event);
     event->shared.resource = (Resource){1, destroy_event};

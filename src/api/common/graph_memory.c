@@ -1,12 +1,12 @@
 /* Nodes that allocate and free. A node's block is set aside when the node is made, and counts as allocated
  * from a launch until it is freed. */
-#include "api/cudart/graphs.h"
+#include "api/common/graphs.h"
 
 enum { HAS_FREE_NODE = 1, FREED_BY_OWN_GRAPH = 2 }; /* a block's flags */
 
 static Pool *pool;
 
-static Pool *graph_pool(void)
+Pool *graph_pool(void)
 {
     if (!pool) {
         pool = device_create_pool(the_device);
@@ -143,33 +143,5 @@ cudaError_t prepare_graph_memory(const Graph *graph, bool free_first)
             return cudaErrorInvalidValue;
         device_free_block(the_device, block_of(node));
     }
-    return cudaSuccess;
-}
-
-/* Memory stays with the graphs that have used it until a trim, so what is used is what is reserved. */
-cudaError_t api_graph_memory_attribute(int ordinal, enum cudaGraphMemAttributeType attribute, void *value)
-{
-    TRY(check_device(ordinal));
-    if (!value || (unsigned)attribute > cudaGraphMemAttrReservedMemHigh)
-        return cudaErrorInvalidValue;
-    bool high = attribute == cudaGraphMemAttrUsedMemHigh || attribute == cudaGraphMemAttrReservedMemHigh;
-    *(uint64_t *)value = high ? graph_pool()->reserved.high : graph_pool()->reserved.current;
-    return cudaSuccess;
-}
-
-cudaError_t api_graph_memory_set_attribute(int ordinal, enum cudaGraphMemAttributeType attribute, void *value)
-{
-    TRY(check_device(ordinal));
-    if (!value || *(uint64_t *)value != 0 ||
-        (attribute != cudaGraphMemAttrUsedMemHigh && attribute != cudaGraphMemAttrReservedMemHigh))
-        return cudaErrorInvalidValue;
-    graph_pool()->reserved.high = graph_pool()->reserved.current;
-    return cudaSuccess;
-}
-
-cudaError_t api_graph_memory_trim(int ordinal)
-{
-    TRY(check_device(ordinal));
-    device_trim_pool(graph_pool(), 0);
     return cudaSuccess;
 }

@@ -1,5 +1,5 @@
 /* Kernels' attributes and occupancy. */
-#include "api/cudart/work.h"
+#include "api/common/work.h"
 
 static uint32_t blocks_per_core(const Function *function, uint64_t threads, uint64_t dynamic_shared_bytes)
 {
@@ -66,13 +66,9 @@ cudaError_t api_function_set_attribute(const void *stub, enum cudaFuncAttribute 
             return cudaErrorInvalidValue;
         function->carveout_percent = value;
         return cudaSuccess;
-    case cudaFuncAttributeRequiredClusterWidth:
-    case cudaFuncAttributeRequiredClusterHeight:
-    case cudaFuncAttributeRequiredClusterDepth:
-    case cudaFuncAttributeNonPortableClusterSizeAllowed:
-    case cudaFuncAttributeClusterSchedulingPolicyPreference:
-        return unsupported("a kernel's cluster attribute");
-    default: return cudaErrorInvalidValue;
+    default:
+        return is_cluster_attribute(attribute) ? unsupported("a kernel's cluster attribute")
+                                               : cudaErrorInvalidValue;
     }
 }
 
@@ -145,5 +141,30 @@ cudaError_t api_available_shared(size_t *bytes, const void *stub, int blocks, in
     for (uint64_t step = bit(31); step > 0; step /= 2)
         if (blocks_per_core(function, (uint64_t)threads, *bytes + step) >= (uint32_t)blocks)
             *bytes += step;
+    return cudaSuccess;
+}
+
+cudaError_t best_block_size(int *blocks, int *threads, const void *key,
+                            size_t (*shared_bytes_of)(int threads), size_t shared_bytes, int max_threads,
+                            unsigned flags)
+{
+    if (!blocks || !threads || max_threads < 0)
+        return cudaErrorInvalidValue;
+    struct cudaFuncAttributes attributes;
+    TRY(api_function_attributes(&attributes, key));
+    const Config *config = device_config(the_device);
+    int warp = (int)config->core_warp_size, size = attributes.maxThreadsPerBlock, best_count = 0;
+    if (max_threads > 0 && max_threads < size)
+        size = max_threads;
+    for (*threads = 0; size > 0; size = (size - 1) / warp * warp) {
+        int count;
+        TRY(api_occupancy_with_flags(&count, key, size,
+                                     shared_bytes_of ? shared_bytes_of(size) : shared_bytes, flags));
+        if (count * size > best_count * *threads) {
+            best_count = count;
+            *threads = size;
+        }
+    }
+    *blocks = best_count * (int)config->core_count;
     return cudaSuccess;
 }

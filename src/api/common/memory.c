@@ -1,5 +1,5 @@
 /* Allocating, registering and asking about memory. */
-#include "api/cudart/work.h"
+#include "api/common/work.h"
 
 static bool is_host_region(const Region *region)
 {
@@ -52,7 +52,7 @@ cudaError_t api_malloc_managed(void **pointer, size_t size, unsigned flags)
 
 cudaError_t api_host_alloc(void **pointer, size_t size, unsigned flags)
 {
-    if (flags & ~(cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined))
+    if (flags & ~HOST_ALLOCATION_FLAGS)
         return cudaErrorInvalidValue;
     return allocate_region(pointer, size, REGION_PINNED, flags);
 }
@@ -93,9 +93,7 @@ cudaError_t api_free_host(void *pointer)
 
 cudaError_t api_host_register(void *pointer, size_t size, unsigned flags)
 {
-    unsigned known = cudaHostRegisterPortable | cudaHostRegisterMapped | cudaHostRegisterIoMemory |
-                     cudaHostRegisterReadOnly;
-    if (size == 0 || flags & ~known || !device_is_host_range((Address)pointer, size))
+    if (size == 0 || flags & ~HOST_REGISTRATION_FLAGS || !device_is_host_range((Address)pointer, size))
         return cudaErrorInvalidValue;
     if (flags & cudaHostRegisterReadOnly)
         return cudaErrorNotSupported; /* as the properties say */
@@ -150,16 +148,15 @@ enum cudaMemoryType memory_type_of(Address address)
     return is_host_region(region) ? cudaMemoryTypeHost : cudaMemoryTypeDevice;
 }
 
-/* Writes only the fields that both versions have. */
-cudaError_t api_pointer_attributes(struct cudaPointerAttributes *attributes, const void *pointer)
+cudaError_t address_range(Address *base, size_t *size, Address address)
 {
-    if (!attributes)
-        return cudaErrorInvalidValue;
-    enum cudaMemoryType type = memory_type_of((Address)pointer);
-    attributes->type = type;
-    attributes->device = type == cudaMemoryTypeUnregistered ? cudaInvalidDeviceId : 0;
-    attributes->devicePointer = type == cudaMemoryTypeUnregistered ? NULL : (void *)pointer;
-    attributes->hostPointer = type == cudaMemoryTypeDevice ? NULL : (void *)pointer;
+    const Region *region = device_region(the_device, address);
+    if (!region)
+        return cudaErrorSymbolNotFound;
+    if (base)
+        *base = region->base;
+    if (size)
+        *size = region->size;
     return cudaSuccess;
 }
 

@@ -1,10 +1,9 @@
 /* The kernels and variables that the program's constructors register, and the modules and libraries that it
- * loads by calls. A registered binary's PTX is loaded at its first use, and each kernel is decoded at its
+ * loads by calls. A registered binary's code is loaded at its first use, and each kernel is decoded at its
  * own. */
 #pragma once
 
-#include "api/cudart/device_code.h"
-#include "api/cudart/runtime.h"
+#include "api/common/runtime.h"
 
 typedef struct Binary Binary;
 
@@ -26,13 +25,15 @@ typedef struct {
     const char *symbol;
     uint64_t size;
     bool constant, managed;
-    Address address; /* once the binary is loaded, unless its PTX lacks the variable */
+    const char *pointer_symbol; /* if kernels too reach a managed one through a pointer */
+    Address address;            /* once the binary is loaded, unless its code lacks the variable */
 } Variable;
 
 /* These load what is needed, and tell the user why if they cannot. */
 cudaError_t registry_function(const void *stub, Function **function);
 cudaError_t registry_variable(const void *shadow, const Variable **variable);
 
+void registry_add_variable(Variable description);
 bool registry_is_managed(Address address);
 uint64_t registry_constant_bytes(const Binary *binary);
 
@@ -53,7 +54,7 @@ const DeviceCode *registry_code(const Binary *binary);
 /* Call after the device has destroyed its modules. */
 void registry_reset(void);
 
-/* What nvcc's generated code calls. It passes more arguments than these use. */
+/* What the compiler's generated code calls. It passes more arguments than these use. */
 Binary *api_register_binary(const void *wrapper);
 void api_register_binary_end(Binary *binary);
 void api_unregister_binary(Binary *binary);
@@ -63,3 +64,9 @@ void api_register_variable(Binary *binary, void *shadow, const char *unused, con
 void api_register_managed_variable(Binary *binary, void **pointer, const char *unused, const char *symbol,
                                    int external, size_t size);
 char api_init_module(Binary *binary);
+
+/* What each library provides. The first reads a registered binary's `wrapper` into `code`, if that is still
+ * empty. The second returns 0 if the code does not say. */
+cudaError_t load_device_code(DeviceCode *code, const void *wrapper, const char *file, Module **module,
+                             Error *error);
+uint32_t device_code_registers(const DeviceCode *code, const char *symbol);

@@ -1,5 +1,5 @@
 /* Error codes and their words. */
-#include "api/cudart/runtime.h"
+#include "api/common/runtime.h"
 
 typedef struct {
     int code;
@@ -11,7 +11,7 @@ static const ErrorWords *words_of(cudaError_t error)
     static const ErrorWords unknown = {-1, "unrecognized error code", NULL};
     static const ErrorWords known[] = {
 #define ERROR(code, name, description) {code, #name, description},
-#include "api/cudart/errors.def"
+#include ERROR_TABLE
     };
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (known[i].code == (int)error)

@@ -1,8 +1,8 @@
 /* Streams, which are the device's queues, and host callbacks. */
 #include <stdlib.h>
 
-#include "api/cudart/graphs.h"
-#include "api/cudart/handles.h"
+#include "api/common/graphs.h"
+#include "api/common/handles.h"
 
 static Handles streams;
 static Stream legacy_stream; /* zeroed until first needed */
@@ -21,7 +21,9 @@ void streams_forget(void)
 
 int clamp_priority(int priority)
 {
-    return priority > 0 ? 0 : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY : priority;
+    return priority > LEAST_PRIORITY      ? LEAST_PRIORITY
+           : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY
+                                          : priority;
 }
 
 cudaError_t stream_of(cudaStream_t handle, Stream **stream)
@@ -106,8 +108,7 @@ cudaError_t api_stream_query(cudaStream_t stream)
     return device_poll_queue(the_device, queue) ? cudaSuccess : cudaErrorNotReady;
 }
 
-/* Checks the arguments of a call that reads or writes one fact about a stream. */
-static cudaError_t stream_with(const void *fact, cudaStream_t handle, Stream **stream)
+cudaError_t stream_with(const void *fact, cudaStream_t handle, Stream **stream)
 {
     return fact ? stream_of(handle, stream) : cudaErrorInvalidValue;
 }
@@ -144,42 +145,10 @@ cudaError_t api_stream_device(cudaStream_t handle, int *ordinal)
     return api_get_device(ordinal);
 }
 
-cudaError_t api_stream_attribute(cudaStream_t handle, cudaLaunchAttributeID id,
-                                 cudaLaunchAttributeValue *value)
-{
-    Stream *stream;
-    TRY(stream_with(value, handle, &stream));
-    if (id != cudaLaunchAttributePriority)
-        return get_hint(&stream->hints, id, value);
-    value->priority = stream->priority;
-    return cudaSuccess;
-}
-
-cudaError_t api_stream_set_attribute(cudaStream_t handle, cudaLaunchAttributeID id,
-                                     const cudaLaunchAttributeValue *value)
-{
-    Stream *stream;
-    TRY(stream_with(value, handle, &stream));
-    if (id != cudaLaunchAttributePriority)
-        return set_hint(&stream->hints, id, value);
-    stream->priority = clamp_priority(value->priority);
-    return cudaSuccess;
-}
-
-cudaError_t api_stream_copy_attributes(cudaStream_t to_handle, cudaStream_t from_handle)
-{
-    Stream *to, *from;
-    TRY(stream_of(to_handle, &to));
-    TRY(stream_of(from_handle, &from));
-    to->hints = from->hints;
-    to->priority = from->priority;
-    return cudaSuccess;
-}
-
 cudaError_t api_priority_range(int *least, int *greatest)
 {
     if (least)
-        *least = 0;
+        *least = LEAST_PRIORITY;
     if (greatest)
         *greatest = GREATEST_PRIORITY;
     return cudaSuccess;

@@ -1,8 +1,8 @@
 /* Executable graphs. Each is a sorted clone, whose nodes the program names by their originals. */
 #include <stdlib.h>
 
-#include "api/cudart/graphs.h"
-#include "api/cudart/handles.h"
+#include "api/common/graphs.h"
+#include "api/common/handles.h"
 
 typedef struct {
     Graph *graph;
@@ -36,64 +36,20 @@ static bool has_exec(cudaGraph_t source)
     return false;
 }
 
-/* A conditional's body runs without the host's help. */
-static bool is_misplaced(const Node *node, const void *unused)
+cudaError_t create_exec(cudaGraphExec_t *handle, cudaGraph_t source, unsigned long long flags)
 {
-    if (node->work.kind < WORK_HOST || node->work.kind >= WORK_GRAPH)
-        return false;
-    for (const Node *outer = node->graph->parent; outer; outer = outer->graph->parent)
-        if (outer->work.kind != WORK_GRAPH)
-            return true;
-    return false;
-}
-
-static cudaError_t check_flags(unsigned long long flags, cudaStream_t upload_stream)
-{
-    if (flags & cudaGraphInstantiateFlagDeviceLaunch)
-        return unsupported("launching a graph from the device");
-    if (flags & ~(cudaGraphInstantiateFlagAutoFreeOnLaunch | cudaGraphInstantiateFlagUpload |
-                  cudaGraphInstantiateFlagUseNodePriority))
-        return cudaErrorInvalidValue;
-    Queue *queue;
-    return flags & cudaGraphInstantiateFlagUpload ? queue_of(upload_stream, &queue) : cudaSuccess;
-}
-
-cudaError_t api_instantiate_with_parameters(cudaGraphExec_t *handle, cudaGraph_t source,
-                                            cudaGraphInstantiateParams *p)
-{
-    if (!handle || !p)
-        return cudaErrorInvalidValue;
-    p->errNode_out = NULL;
-    p->result_out = cudaGraphInstantiateError;
     Graph *graph;
     TRY(graph_of(source, &graph));
-    TRY(check_flags(p->flags, p->uploadStream));
     if (is_unique(graph) && has_exec(source))
         return cudaErrorNotSupported;
-    Node *misplaced = device_search_graph(graph, is_misplaced, NULL);
-    if (misplaced) {
-        p->errNode_out = handle_of_node(misplaced);
-        p->result_out = cudaGraphInstantiateNodeOperationNotSupported;
-        return cudaErrorInvalidValue;
-    }
     Executable *exec = allocate(1, sizeof *exec);
-    *exec = (Executable){device_clone_graph(the_device, graph), source,
-                         p->flags & ~cudaGraphInstantiateFlagUpload};
-    if (!device_sort_graph(exec->graph)) {
+    *exec = (Executable){device_clone_graph(the_device, graph), source, flags};
+    if (!handle || !device_sort_graph(exec->graph)) {
         destroy_exec(exec);
-        p->result_out = cudaGraphInstantiateInvalidStructure;
         return cudaErrorInvalidValue;
     }
     *handle = handle_create(&execs, exec);
-    p->result_out = cudaGraphInstantiateSuccess;
     return cudaSuccess;
-}
-
-cudaError_t api_instantiate(cudaGraphExec_t *handle, cudaGraph_t source, unsigned long long flags)
-{
-    if (flags & cudaGraphInstantiateFlagUpload)
-        return cudaErrorInvalidValue;
-    return api_instantiate_with_parameters(handle, source, &(cudaGraphInstantiateParams){.flags = flags});
 }
 
 cudaError_t api_exec_destroy(cudaGraphExec_t handle)

@@ -1,0 +1,196 @@
+/* CUDA's names for HIP's types and constants, for the files in api/common. */
+#pragma once
+
+#include <hip/hip_runtime_api.h>
+
+/* The same but for the prefix. */
+#define cudaChannelFormatDesc hipChannelFormatDesc
+#define cudaChannelFormatKind hipChannelFormatKind
+#define cudaCpuDeviceId hipCpuDeviceId
+#define cudaDeviceMapHost hipDeviceMapHost
+#define cudaDeviceScheduleMask hipDeviceScheduleMask
+#define cudaErrorAssert hipErrorAssert
+#define cudaErrorCapturedEvent hipErrorCapturedEvent
+#define cudaErrorCooperativeLaunchTooLarge hipErrorCooperativeLaunchTooLarge
+#define cudaErrorGraphExecUpdateFailure hipErrorGraphExecUpdateFailure
+#define cudaErrorHostMemoryAlreadyRegistered hipErrorHostMemoryAlreadyRegistered
+#define cudaErrorHostMemoryNotRegistered hipErrorHostMemoryNotRegistered
+#define cudaErrorIllegalAddress hipErrorIllegalAddress
+#define cudaErrorIllegalState hipErrorIllegalState
+#define cudaErrorInitializationError hipErrorInitializationError
+#define cudaErrorInvalidConfiguration hipErrorInvalidConfiguration
+#define cudaErrorInvalidDevice hipErrorInvalidDevice
+#define cudaErrorInvalidDeviceFunction hipErrorInvalidDeviceFunction
+#define cudaErrorInvalidMemcpyDirection hipErrorInvalidMemcpyDirection
+#define cudaErrorInvalidPitchValue hipErrorInvalidPitchValue
+#define cudaErrorInvalidResourceHandle hipErrorInvalidResourceHandle
+#define cudaErrorInvalidSymbol hipErrorInvalidSymbol
+#define cudaErrorInvalidValue hipErrorInvalidValue
+#define cudaErrorLaunchFailure hipErrorLaunchFailure
+#define cudaErrorLaunchOutOfResources hipErrorLaunchOutOfResources
+#define cudaErrorMemoryAllocation hipErrorMemoryAllocation
+#define cudaErrorMissingConfiguration hipErrorMissingConfiguration
+#define cudaErrorNoDevice hipErrorNoDevice
+#define cudaErrorNotReady hipErrorNotReady
+#define cudaErrorNotSupported hipErrorNotSupported
+#define cudaErrorStreamCaptureImplicit hipErrorStreamCaptureImplicit
+#define cudaErrorStreamCaptureInvalidated hipErrorStreamCaptureInvalidated
+#define cudaErrorStreamCaptureIsolation hipErrorStreamCaptureIsolation
+#define cudaErrorStreamCaptureMerge hipErrorStreamCaptureMerge
+#define cudaErrorStreamCaptureUnjoined hipErrorStreamCaptureUnjoined
+#define cudaErrorStreamCaptureUnmatched hipErrorStreamCaptureUnmatched
+#define cudaErrorStreamCaptureUnsupported hipErrorStreamCaptureUnsupported
+#define cudaErrorStreamCaptureWrongThread hipErrorStreamCaptureWrongThread
+#define cudaErrorUnknown hipErrorUnknown
+#define cudaError_t hipError_t
+#define cudaEventDisableTiming hipEventDisableTiming
+#define cudaEventInterprocess hipEventInterprocess
+#define cudaEvent_t hipEvent_t
+#define cudaExtent hipExtent
+#define cudaFuncAttribute hipFuncAttribute
+#define cudaFuncAttributeMaxDynamicSharedMemorySize hipFuncAttributeMaxDynamicSharedMemorySize
+#define cudaFuncAttributePreferredSharedMemoryCarveout hipFuncAttributePreferredSharedMemoryCarveout
+#define cudaFuncAttributes hipFuncAttributes
+#define cudaFuncCachePreferEqual hipFuncCachePreferEqual
+#define cudaFuncCachePreferL1 hipFuncCachePreferL1
+#define cudaFuncCachePreferNone hipFuncCachePreferNone
+#define cudaFuncCachePreferShared hipFuncCachePreferShared
+#define cudaGraphExecUpdateError hipGraphExecUpdateError
+#define cudaGraphExecUpdateErrorNodeTypeChanged hipGraphExecUpdateErrorNodeTypeChanged
+#define cudaGraphExecUpdateErrorParametersChanged hipGraphExecUpdateErrorParametersChanged
+#define cudaGraphExecUpdateErrorTopologyChanged hipGraphExecUpdateErrorTopologyChanged
+#define cudaGraphExecUpdateResult hipGraphExecUpdateResult
+#define cudaGraphExecUpdateSuccess hipGraphExecUpdateSuccess
+#define cudaGraphExec_t hipGraphExec_t
+#define cudaGraphInstantiateFlagAutoFreeOnLaunch hipGraphInstantiateFlagAutoFreeOnLaunch
+#define cudaGraphNodeType hipGraphNodeType
+#define cudaGraphNodeTypeEmpty hipGraphNodeTypeEmpty
+#define cudaGraphNodeTypeEventRecord hipGraphNodeTypeEventRecord
+#define cudaGraphNodeTypeGraph hipGraphNodeTypeGraph
+#define cudaGraphNodeTypeHost hipGraphNodeTypeHost
+#define cudaGraphNodeTypeKernel hipGraphNodeTypeKernel
+#define cudaGraphNodeTypeMemcpy hipGraphNodeTypeMemcpy
+#define cudaGraphNodeTypeMemset hipGraphNodeTypeMemset
+#define cudaGraphNodeTypeWaitEvent hipGraphNodeTypeWaitEvent
+#define cudaGraphNode_t hipGraphNode_t
+#define cudaGraph_t hipGraph_t
+#define cudaHostFn_t hipHostFn_t
+#define cudaHostNodeParams hipHostNodeParams
+#define cudaInvalidDeviceId hipInvalidDeviceId
+#define cudaKernelNodeParams hipKernelNodeParams
+#define cudaMemAccessDesc hipMemAccessDesc
+#define cudaMemAccessFlags hipMemAccessFlags
+#define cudaMemAccessFlagsProtReadWrite hipMemAccessFlagsProtReadWrite
+#define cudaMemAdviseSetAccessedBy hipMemAdviseSetAccessedBy
+#define cudaMemAdviseSetPreferredLocation hipMemAdviseSetPreferredLocation
+#define cudaMemAdviseSetReadMostly hipMemAdviseSetReadMostly
+#define cudaMemAdviseUnsetAccessedBy hipMemAdviseUnsetAccessedBy
+#define cudaMemAdviseUnsetPreferredLocation hipMemAdviseUnsetPreferredLocation
+#define cudaMemAdviseUnsetReadMostly hipMemAdviseUnsetReadMostly
+#define cudaMemAllocationType hipMemAllocationType
+#define cudaMemAllocationTypeInvalid hipMemAllocationTypeInvalid
+#define cudaMemAllocationTypePinned hipMemAllocationTypePinned
+#define cudaMemAttachGlobal hipMemAttachGlobal
+#define cudaMemAttachHost hipMemAttachHost
+#define cudaMemAttachSingle hipMemAttachSingle
+#define cudaMemLocation hipMemLocation
+#define cudaMemLocationTypeDevice hipMemLocationTypeDevice
+#define cudaMemPoolAttr hipMemPoolAttr
+#define cudaMemPoolAttrReleaseThreshold hipMemPoolAttrReleaseThreshold
+#define cudaMemPoolAttrReservedMemCurrent hipMemPoolAttrReservedMemCurrent
+#define cudaMemPoolAttrReservedMemHigh hipMemPoolAttrReservedMemHigh
+#define cudaMemPoolAttrUsedMemCurrent hipMemPoolAttrUsedMemCurrent
+#define cudaMemPoolAttrUsedMemHigh hipMemPoolAttrUsedMemHigh
+#define cudaMemPoolProps hipMemPoolProps
+#define cudaMemPoolReuseAllowInternalDependencies hipMemPoolReuseAllowInternalDependencies
+#define cudaMemPoolReuseAllowOpportunistic hipMemPoolReuseAllowOpportunistic
+#define cudaMemPoolReuseFollowEventDependencies hipMemPoolReuseFollowEventDependencies
+#define cudaMemPool_t hipMemPool_t
+#define cudaMemRangeAttribute hipMemRangeAttribute
+#define cudaMemRangeAttributeAccessedBy hipMemRangeAttributeAccessedBy
+#define cudaMemRangeAttributeLastPrefetchLocation hipMemRangeAttributeLastPrefetchLocation
+#define cudaMemRangeAttributePreferredLocation hipMemRangeAttributePreferredLocation
+#define cudaMemRangeAttributeReadMostly hipMemRangeAttributeReadMostly
+#define cudaMemcpy3DParms hipMemcpy3DParms
+#define cudaMemcpyDefault hipMemcpyDefault
+#define cudaMemcpyDeviceToDevice hipMemcpyDeviceToDevice
+#define cudaMemcpyDeviceToHost hipMemcpyDeviceToHost
+#define cudaMemcpyHostToDevice hipMemcpyHostToDevice
+#define cudaMemcpyHostToHost hipMemcpyHostToHost
+#define cudaMemoryAdvise hipMemoryAdvise
+#define cudaMemsetParams hipMemsetParams
+#define cudaPitchedPtr hipPitchedPtr
+#define cudaPos hipPos
+#define cudaSharedMemBankSizeEightByte hipSharedMemBankSizeEightByte
+#define cudaSharedMemBankSizeFourByte hipSharedMemBankSizeFourByte
+#define cudaSharedMemConfig hipSharedMemConfig
+#define cudaStreamAddCaptureDependencies hipStreamAddCaptureDependencies
+#define cudaStreamCallback_t hipStreamCallback_t
+#define cudaStreamCaptureMode hipStreamCaptureMode
+#define cudaStreamCaptureModeGlobal hipStreamCaptureModeGlobal
+#define cudaStreamCaptureModeRelaxed hipStreamCaptureModeRelaxed
+#define cudaStreamCaptureStatus hipStreamCaptureStatus
+#define cudaStreamCaptureStatusActive hipStreamCaptureStatusActive
+#define cudaStreamCaptureStatusInvalidated hipStreamCaptureStatusInvalidated
+#define cudaStreamCaptureStatusNone hipStreamCaptureStatusNone
+#define cudaStreamDefault hipStreamDefault
+#define cudaStreamNonBlocking hipStreamNonBlocking
+#define cudaStreamPerThread hipStreamPerThread
+#define cudaStreamSetCaptureDependencies hipStreamSetCaptureDependencies
+#define cudaStream_t hipStream_t
+#define cudaSuccess hipSuccess
+
+/* Spelt otherwise. */
+#define cudaDeviceMask (hipDeviceScheduleMask | hipDeviceMapHost | hipDeviceLmemResizeToMax)
+#define cudaErrorNoKernelImageForDevice hipErrorNoBinaryForGpu
+#define cudaErrorInvalidPtx hipErrorInvalidImage
+#define cudaErrorSymbolNotFound hipErrorNotFound
+#define cudaFuncCache hipFuncCache_t
+#define cudaHostAllocMapped hipHostMallocMapped
+#define cudaKernel_t hipFunction_t
+
+/* HIP makes fewer distinctions. */
+#define cudaErrorIllegalInstruction hipErrorLaunchFailure
+#define cudaErrorInvalidAddressSpace hipErrorIllegalAddress
+#define cudaErrorInvalidPc hipErrorIllegalAddress
+#define cudaErrorLossyQuery hipErrorInvalidValue
+#define cudaErrorMisalignedAddress hipErrorIllegalAddress
+#define cudaErrorNotPermitted hipErrorIllegalState
+#define cudaGraphExecUpdateErrorAttributesChanged hipGraphExecUpdateErrorParametersChanged
+#define cudaGraphNodeTypeConditional hipGraphNodeTypeEmpty
+#define cudaGraphNodeTypeMemAlloc hipGraphNodeTypeEmpty
+#define cudaGraphNodeTypeMemFree hipGraphNodeTypeEmpty
+
+/* Flags that HIP lacks, so they are never set. */
+#define cudaEventRecordExternal 0u
+#define cudaEventWaitExternal 0u
+#define cudaGraphInstantiateFlagUseNodePriority 0u
+#define cudaHostRegisterReadOnly 0u
+#define cudaOccupancyDisableCachingOverride 0u
+
+/* What no HIP program sees. */
+#define cudaStreamLegacy ((hipStream_t)1)
+
+enum { cudaSharedmemCarveoutDefault = -1, cudaSharedmemCarveoutMaxL1, cudaSharedmemCarveoutMaxShared = 100 };
+enum cudaMemoryType {
+    cudaMemoryTypeUnregistered,
+    cudaMemoryTypeHost,
+    cudaMemoryTypeDevice,
+    cudaMemoryTypeManaged
+};
+
+typedef struct {
+    unsigned char from_port, to_port, type, reserved[5];
+} cudaGraphEdgeData;
+
+typedef struct {
+    hipGraphExecUpdateResult result;
+    hipGraphNode_t errorNode, errorFromNode;
+} cudaGraphExecUpdateResultInfo;
+
+struct cudaMemAllocNodeParams {
+    hipMemPoolProps poolProps;
+    const hipMemAccessDesc *accessDescs;
+    size_t accessDescCount, bytesize;
+    void *dptr;
+};
