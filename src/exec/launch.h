@@ -61,9 +61,10 @@ typedef struct Launch {
     int carveout_percent; /* of shared.size that the program prefers; negative for what full occupancy needs
                            */
     const uint8_t *parameters;
-    struct Heap *heap;    /* for a kernel that uses one */
-    Address workspace;    /* of a cooperative launch, for its barrier over the whole grid */
-    Address print_buffer; /* of a front end that prints through memory */
+    struct Heap *heap;           /* for a kernel that uses one */
+    Address workspace;           /* of a cooperative launch, for its barrier over the whole grid */
+    Address print_buffer;        /* of a front end that prints through memory */
+    struct Hostcalls *hostcalls; /* of one whose kernels wait for the host's answers */
 
     /* Set by the engine. */
     LaunchState state;

@@ -2,13 +2,12 @@
 
 #include "exec/format.h"
 #include "exec/heap.h"
-#include "exec/store_log.h"
 #include "exec/warp.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-static void perform_in_order(Exec *x, Deferred work)
+void service_in_order(Exec *x, Deferred work)
 {
     work.cycle = x->now;
     if (x->log)
@@ -78,7 +77,7 @@ int service_printf(Exec *x, unsigned lane, Address format, Address arguments)
     format_print(out, pattern, &packed.arguments);
     fclose(out);
     free(pattern);
-    perform_in_order(x, (Deferred){.perform = print_text,
+    service_in_order(x, (Deferred){.perform = print_text,
                                    .object = text,
                                    .size = x->warp->state == WARP_FAULTED ? 0 : length});
     return packed.taken;
@@ -94,7 +93,7 @@ static void allocate_block(const Deferred *work)
 
 void service_allocate(Exec *x, const Insn *in, unsigned lane, uint64_t size)
 {
-    perform_in_order(x, (Deferred){.perform = allocate_block,
+    service_in_order(x, (Deferred){.perform = allocate_block,
                                    .object = x->launch->heap,
                                    .size = size,
                                    .insn = in,
@@ -111,6 +110,6 @@ void service_release(Exec *x, unsigned lane, Address address)
                    "illegal address: free of 0x%" PRIx64 ", which malloc did not return or is already free",
                    address);
     else if (address)
-        perform_in_order(x,
+        service_in_order(x,
                          (Deferred){.perform = release_block, .object = x->launch->heap, .address = address});
 }

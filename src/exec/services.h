@@ -2,7 +2,10 @@
  * are done at the window's end, in order of cycle and core. */
 #pragma once
 
-#include "exec/exec.h"
+#include "exec/store_log.h"
+
+/* At once in a functional run. */
+void service_in_order(Exec *x, Deferred work);
 
 /* Reads bytes at a generic address, as the lane would. Faults, and returns false, if it may not. */
 bool thread_read(Exec *x, unsigned lane, Address address, void *bytes, size_t size);

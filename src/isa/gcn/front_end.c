@@ -2,6 +2,7 @@
  * packet and the queue are all in the launch's parameters, and scratch memory starts at 0 in every wavefront.
  */
 #include "exec/access.h"
+#include "isa/gcn/hostcall.h"
 #include "isa/gcn/kernel.h"
 #include "isa/gcn/print_buffer.h"
 
@@ -46,7 +47,8 @@ static void open_launch(Launch *launch, uint8_t *parameters, AddressSpace *memor
         [HIDDEN_shared_base] = aperture_of(SPACE_SHARED),
         [HIDDEN_queue_ptr] = packet_address(kernel) + PACKET_BYTES,
         [HIDDEN_printf_buffer] = launch->print_buffer,
-        [HIDDEN_hostcall_buffer] = launch->print_buffer,
+        [HIDDEN_hostcall_buffer] =
+            hidden[HIDDEN_hostcall_buffer].size ? hostcall_open(launch, memory, kernel->resident_waves) : 0,
     };
     for (unsigned axis = 0; axis < 3; axis++) {
         uint32_t whole_groups = launch->grid[axis] - (launch->remainder[axis] != 0);
@@ -69,7 +71,8 @@ static void open_launch(Launch *launch, uint8_t *parameters, AddressSpace *memor
 static void close_launch(Launch *launch, AddressSpace *memory)
 {
     const GcnKernel *kernel = (const GcnKernel *)launch->kernel;
-    if (launch->print_buffer && kernel->metadata->hidden[HIDDEN_printf_buffer].size)
+    hostcall_close(launch);
+    if (launch->print_buffer)
         print_buffer_close(memory, launch->print_buffer, &kernel->object->metadata);
 }
 

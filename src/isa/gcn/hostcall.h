@@ -3,10 +3,9 @@
 
 #include "exec/warp.h"
 
-/* For a launch whose kernel has the argument hidden_hostcall_buffer, which gets the result. So does
- * Launch.print_buffer. */
-Address hostcall_open(AddressSpace *memory);
-void hostcall_close(AddressSpace *memory, Address buffer);
+/* Returns the value of the argument hidden_hostcall_buffer: a buffer with a packet for each wavefront. */
+Address hostcall_open(Launch *launch, AddressSpace *memory, uint64_t resident_waves);
+void hostcall_close(Launch *launch); /* does nothing unless it was opened */
 
 /* For s_sendmsg's interrupt: answers the packets that are ready. */
 void hostcall_serve(Exec *x);

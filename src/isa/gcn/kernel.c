@@ -197,7 +197,10 @@ const Kernel *gcn_kernel_decode(const CodeObject *object, const KernelMetadata *
                                 const Config *config, Arena *arena, Error *error)
 {
     GcnKernel *gcn = arena_allocate(arena, 1, sizeof *gcn);
-    *gcn = (GcnKernel){.object = object, .metadata = metadata};
+    *gcn = (GcnKernel){.object = object,
+                       .metadata = metadata,
+                       .resident_waves =
+                           (uint32_t)(config->core_count * divide_up(config->core_max_threads, WAVE_LANES))};
     Lowering lowering = {.processor = object->processor,
                          .config = config,
                          .kernel = &gcn->kernel,

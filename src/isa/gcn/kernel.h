@@ -13,6 +13,7 @@ typedef struct GcnKernel {
     const KernelMetadata *metadata;
     KernelDescriptor descriptor;
     uint32_t entry_pc, packet_offset;
+    uint32_t resident_waves; /* the most that the GPU holds, of any kernel */
     const uint64_t *constants;
 } GcnKernel;
 
