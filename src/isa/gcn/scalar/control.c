@@ -1,6 +1,7 @@
 /* Jumps, waits, traps and the wavefront's hardware registers. */
 #include "exec/access.h"
 #include "isa/gcn/decode/immediates.h"
+#include "isa/gcn/hostcall.h"
 #include "isa/gcn/kernel.h"
 #include "isa/gcn/scalar/scalar.h"
 
@@ -81,6 +82,7 @@ static void join_paths(Exec *x, const Insn *in)
 
 static void end_program(Exec *x, const Insn *in) { warp_exit(x); }
 static void wait_at_barrier(Exec *x, const Insn *in) { barrier_arrive(x, 0, 0, true, 0, 0); }
+static void interrupt_host(Exec *x, const Insn *in) { hostcall_serve(x); }
 static void trap(Exec *x, const Insn *in)
 {
     warp_fault(x, FAULT_TRAP, first_lane(x), "trap %u", in->variant);
@@ -179,6 +181,7 @@ static ExecFn control_function(OpcodeId id, unsigned immediate)
     case OP_s_barrier: return wait_at_barrier;
     case OP_s_sleep: return go_to_sleep;
     case OP_s_trap: return immediate % 256 == DEBUG_TRAP ? do_nothing : trap;
+    case OP_s_sendmsg: return immediate % 16 == MESSAGE_INTERRUPT ? interrupt_host : NULL;
     case OP_s_getreg_b32: return readable ? get_register : NULL;
     case OP_s_setreg_b32:
     case OP_s_setreg_imm32_b32: return named == HW_REG_MODE ? set_mode : NULL;
@@ -205,6 +208,17 @@ static ExecFn control_function(OpcodeId id, unsigned immediate)
     }
 }
 
+static bool refuse(Lowering *lowering, const Instruction *instruction)
+{
+    char text[128] = "";
+    FILE *out = fmemopen(text, sizeof text, "w");
+    if (out) {
+        gcn_print(out, lowering->processor, instruction);
+        fclose(out);
+    }
+    return fail(lowering->error, ERROR_UNSUPPORTED, "`%s` is not supported", text);
+}
+
 bool lower_control(Lowering *lowering, const Instruction *instruction, Insn *in)
 {
     OpcodeId id = instruction->opcode->id;
@@ -227,9 +241,5 @@ bool lower_control(Lowering *lowering, const Instruction *instruction, Insn *in)
     default: break;
     }
     ExecFn exec = control_function(id, in->variant);
-    if (!exec)
-        return fail(lowering->error, ERROR_UNSUPPORTED,
-                    "%s is not supported in a compute kernel, or not with that operand",
-                    instruction->opcode->name);
-    return bind_scalar(lowering, instruction, in, exec, NULL, 0);
+    return exec ? bind_scalar(lowering, instruction, in, exec, NULL, 0) : refuse(lowering, instruction);
 }
