@@ -24,4 +24,14 @@
         return result;                                                     \
     }
 
+/* Between half##N and float##N. */
+#define WIDEN(N, x) CAST##N(x, float##N)
+#define NARROWED(N, x) CAST##N(x, half##N)
+#define CAST(x, type) ((type)(x))
+#define CAST2 __builtin_convertvector
+#define CAST3 __builtin_convertvector
+#define CAST4 __builtin_convertvector
+#define CAST8 __builtin_convertvector
+#define CAST16 __builtin_convertvector
+
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
