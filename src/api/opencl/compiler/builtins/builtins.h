@@ -3,6 +3,9 @@
  * words. */
 #pragma once
 
+/* Without this, the first definition of a name would hide its other overloads. */
+#include <opencl-c.h>
+
 #define BUILTIN __attribute__((overloadable, always_inline))
 
 /* Each calls X(N, ...) for the endings of the types' names. */

@@ -34,6 +34,8 @@ BUILTIN void mem_fence(cl_mem_fence_flags flags)
 BUILTIN void read_mem_fence(cl_mem_fence_flags flags) { mem_fence(flags); }
 BUILTIN void write_mem_fence(cl_mem_fence_flags flags) { mem_fence(flags); }
 
+typedef enum memory_scope { memory_scope_work_group = __OPENCL_MEMORY_SCOPE_WORK_GROUP } memory_scope;
+
 BUILTIN void work_group_barrier(cl_mem_fence_flags flags) { barrier(flags); }
 
 BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope)
