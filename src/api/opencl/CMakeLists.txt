@@ -19,7 +19,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/opencl)
 add_library(heddle_opencl SHARED ${sources} builtins.c ${PROJECT_SOURCE_DIR}/src/base/arena.c
-            ${PROJECT_SOURCE_DIR}/src/base/error.c ${PROJECT_SOURCE_DIR}/src/base/util.c)
+            ${PROJECT_SOURCE_DIR}/src/base/config.c ${PROJECT_SOURCE_DIR}/src/base/error.c
+            ${PROJECT_SOURCE_DIR}/src/base/util.c)
 target_include_directories(heddle_opencl SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 target_compile_definitions(heddle_opencl PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heddle_opencl PRIVATE heddle_shared m pthread elf iberty msgpackc)
