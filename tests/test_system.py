@@ -25,6 +25,20 @@ def test_ampere_instructions(functional):
     assert passing_lines(run(build("ampere"), gpu="a100", functional=functional)) == []
 
 
+@both_modes
+@pytest.mark.parametrize("how", ["everyone", "one_lane", "in_assembly"])
+def test_deadlock_on_an_mbarrier(how, functional):
+    result = run(build("waits"), how, functional=functional, options=["--max-instructions", 1000000])
+    assert (result.status, result.stats["stop_reason"]) == (123, "deadlock"), result
+    assert re.search(r"block \(2,0,0\), warp 0 .*mbarrier.test_wait", result.stderr)
+
+
+@both_modes
+@pytest.mark.parametrize("how", ["time_limit", "late_warp", "late_lane"])
+def test_long_wait_for_an_mbarrier_is_no_deadlock(how, functional):
+    assert passing_lines(run(build("waits"), how, functional=functional)) == []
+
+
 @pytest.mark.parametrize("name", ["copy_in_groups", "copy_to_mbarrier"])
 def test_a_kernel_waits_for_its_copies(name):
     def cycles(latency):

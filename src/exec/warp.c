@@ -149,6 +149,10 @@ void stuck_report_add(StuckReport *report, const Group *group)
             fprintf(out, ", warp %u waits at barrier %u, which %u of %u warps have reached: ", index,
                     warp->barrier, barrier->arrived,
                     barrier->expected ? barrier->expected : group->live_warps);
+        } else if (group->launch->kernel->code[warp->barrier_pc].flags & INSN_LOAD) {
+            fprintf(out,
+                    ", warp %u waits for a barrier in shared memory, at which no more threads can arrive: ",
+                    index);
         } else {
             fprintf(out,
                     ", warp %u has lanes that wait for others of its lanes, which wait elsewhere: ", index);

@@ -30,6 +30,7 @@ static bool decode_routine(Decoder *decoder, Routine *routine)
     if (routine->recursive)
         save_across_recursion(decoder, routine);
     assign_rows(routine);
+    mark_mbarrier_waits(routine);
     find_joins(routine);
     LIST_EACH(callee, routine->callees)
         if ((*callee)->component != routine->component)

@@ -84,7 +84,7 @@ static void set_targets(Linker *linker, const Routine *routine, const Block *blo
     if (op->kind == OP_JUMP) {
         in->branch.target = blocks[op->target].pc;
         in->branch.join = join;
-        in->variant = spans_a_poll(linker, &blocks[op->target], block) ? BRANCH_SPINS : 0;
+        in->variant |= spans_a_poll(linker, &blocks[op->target], block) ? BRANCH_SPINS : 0;
     } else if (op->kind == OP_JUMP_TABLE) {
         in->branch.join = join;
         in->variant = (uint32_t)linker->jump_targets.count;

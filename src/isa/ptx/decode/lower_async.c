@@ -26,8 +26,12 @@ static void emit_update(Lowering *l, AtomicFn update, uint32_t flags, const PtxO
     add_value(l, &values,
               amount ? resize(l, source(l, amount, TYPE_U32), WIDTH_WIDE)
                      : literal(l, WIDTH_WIDE, otherwise));
-    if (!l->failed)
+    if (l->failed)
+        return;
+    Op *op =
         guarded(l, emit_access(l, INSN_ATOMIC | INSN_ORDERED | flags, memory, values.values, dst_count, 2));
+    op->insn.exec = exec_mbarrier_update;
+    op->insn.variant = l->decoder->module->vector_width;
 }
 
 static void lower_mbarrier_wait(Lowering *l, bool may_suspend)

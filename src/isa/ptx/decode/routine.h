@@ -141,6 +141,7 @@ void fold_routine(Routine *routine);
 void schedule_routine(const Config *config, Routine *routine);
 void save_across_recursion(Decoder *decoder, Routine *routine);
 void assign_rows(Routine *routine);
+void mark_mbarrier_waits(Routine *routine);
 void find_joins(Routine *routine);
 bool link_kernel(Decoder *decoder, Footprint footprint, PtxKernel *kernel);
 

@@ -17,7 +17,7 @@ void exec_branch(Exec *x, const Insn *in)
     Warp *warp = x->warp;
     if (x->mask == warp->active) {
         warp->pc = in->branch.target;
-    } else if (in->variant == BRANCH_SPINS) {
+    } else if (in->variant & BRANCH_SPINS) {
         /* The lanes that leave the loop are set aside, so that those that stay are the ones counted. */
         divergence_split(x, warp->active & ~x->mask, warp->pc, in->branch.join);
         x->tally->counters.core_divergent_branches++;
@@ -26,8 +26,21 @@ void exec_branch(Exec *x, const Insn *in)
         divergence_split(x, x->mask, in->branch.target, in->branch.join);
         x->tally->counters.core_divergent_branches++;
     }
-    if (in->variant == BRANCH_SPINS)
+    if (in->variant & BRANCH_SPINS)
         divergence_spin(x);
+}
+
+void exec_waiting_branch(Exec *x, const Insn *in)
+{
+    Warp *warp = x->warp;
+    LaneMask waiting = in->variant & BRANCH_WAITS_IF_TAKEN ? x->mask : warp->active & ~x->mask;
+    if (waiting && divergence_waits_in_vain(x, waiting)) {
+        warp->state = WARP_STUCK;
+        for (warp->barrier_pc = warp->pc - 1; !insn_tests_mbarrier(in); in--)
+            warp->barrier_pc--;
+    } else if (x->mask) {
+        exec_branch(x, in);
+    }
 }
 
 /* Sends each executing lane to its own target. */
@@ -133,6 +146,12 @@ void exec_polling_access(Exec *x, const Insn *in)
 {
     if (x->warp->active != x->warp->alive)
         divergence_note_poll(x, in);
+    access_loop(in)->by_width[in->variant](x, in);
+}
+
+void exec_mbarrier_update(Exec *x, const Insn *in)
+{
+    divergence_note_mbarrier_update(x);
     access_loop(in)->by_width[in->variant](x, in);
 }
 

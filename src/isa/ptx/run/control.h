@@ -5,8 +5,11 @@
 
 /* To branch.target. A `variant` of BRANCH_SPINS marks the way round a loop that may wait for another thread.
  */
-enum { BRANCH_SPINS = 1 };
+enum { BRANCH_SPINS = 1, BRANCH_WAITS_IF_TAKEN = 2, BRANCH_WAITS_UNLESS_TAKEN = 4 };
 void exec_branch(Exec *x, const Insn *in);
+
+/* A branch on the test of an mbarrier. Its `variant` also says which way leads only back to that test. */
+void exec_waiting_branch(Exec *x, const Insn *in);
 
 /* To entry src[0] of the table of branch.target entries at index `variant` of the kernel's jump targets. */
 void exec_branch_indexed(Exec *x, const Insn *in);
@@ -27,6 +30,14 @@ void exec_barrier_result(Exec *x, const Insn *in);
 
 /* An access by which a loop may wait for another thread. `variant` is its VectorWidth. */
 void exec_polling_access(Exec *x, const Insn *in);
+
+static inline bool insn_tests_mbarrier(const Insn *in)
+{
+    return in->flags & INSN_LOAD && in->flags & INSN_AWAITS_COPIES;
+}
+
+/* An atomic on an mbarrier. `variant` is its VectorWidth. */
+void exec_mbarrier_update(Exec *x, const Insn *in);
 
 /* For src[0] nanoseconds. */
 void exec_sleep(Exec *x, const Insn *in);
