@@ -77,6 +77,14 @@ def test_a_fault_ends_with_its_context():
     assert passed(scenario("fault")).stats["stop_reason"] == "device_fault"
 
 
+def test_a_graph_outlives_its_kernels_module():
+    passed(scenario("unloaded_from_graph"))
+
+
+def test_ptx_for_the_first_gpus():
+    assert "map_f64_to_f32" in passed(scenario("old_ptx"), 125).stderr
+
+
 def test_linking_an_object_file():
     passed(scenario("link_object", image("-dc")))
 

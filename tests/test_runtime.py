@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, NVCC, ROOT, compile_cuda, example, run
+from harness import BUILD, NVCC, ROOT, compile_cuda, run
 
 SOURCES = ROOT / "tests" / "cuda" / "runtime"
 SHARED = ("-cudart", "shared")
@@ -210,9 +210,8 @@ def test_stripped_library_is_refused_only_when_it_uses_the_gpu(tmp_path):
 
 
 def test_program_without_ptx():
-    result = run(example("saxpy", "-gencode=arch=compute_80,code=sm_80"))
-    assert result.status == 125
-    assert "only machine code" in result.stderr
+    result = passed(run(program("scenarios", "-gencode=arch=compute_80,code=sm_80"), "machine_code"), 125)
+    assert result.stderr.count("only machine code") == 1
     assert "code=compute_80" in result.stderr
 
 

@@ -22,6 +22,13 @@ static void destroy_exec(void *exec)
 
 void execs_forget(void) { handles_clear(&execs, destroy_exec); }
 
+void execs_forget_kernel(const Kernel *kernel)
+{
+    LIST_EACH(slot, execs.slots)
+        if (slot->object)
+            forget_kernel_in(((Executable *)slot->object)->graph, kernel);
+}
+
 static cudaError_t exec_of(cudaGraphExec_t handle, Executable **exec)
 {
     *exec = handle_find(&execs, handle);
@@ -40,6 +47,7 @@ cudaError_t create_exec(cudaGraphExec_t *handle, cudaGraph_t source, unsigned lo
 {
     Graph *graph;
     TRY(graph_of(source, &graph));
+    TRY(check_kernels_loaded(graph));
     if (is_unique(graph) && has_exec(source))
         return cudaErrorNotSupported;
     Executable *exec = allocate(1, sizeof *exec);
@@ -87,6 +95,7 @@ cudaError_t api_graph_launch(cudaGraphExec_t handle, cudaStream_t stream_handle)
     TRY(exec_of(handle, &exec));
     TRY(stream_of(stream_handle, &stream));
     TRY(check_stream_runs(stream));
+    TRY(check_kernels_loaded(exec->graph));
     TRY(prepare_graph_memory(exec->graph, exec->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch));
     bool own_priorities = exec->flags & cudaGraphInstantiateFlagUseNodePriority;
     device_launch_graph(the_device, stream->queue, exec->graph,

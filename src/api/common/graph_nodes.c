@@ -159,3 +159,34 @@ cudaError_t api_add_child(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGr
 {
     return add_child((Place){graph, before, NULL, count}, child, false, node);
 }
+
+/* Kernels of unloaded modules. */
+
+static const Kernel unloaded_kernel = {.symbol = "unloaded", .name = "unloaded"};
+
+static bool runs_kernel(const Node *node, const void *kernel)
+{
+    return node->work.kind == WORK_KERNEL && node->work.kernel.launch.kernel == kernel;
+}
+
+void forget_kernel_in(Graph *graph, const Kernel *kernel)
+{
+    LIST_EACH(node, graph->nodes) {
+        if (runs_kernel(*node, kernel)) {
+            (*node)->work.kernel.launch.kernel = &unloaded_kernel;
+            notes_of(&(*node)->work)->kernel.stub = NULL;
+        }
+        LIST_EACH(body, (*node)->bodies)
+            forget_kernel_in(*body, kernel);
+    }
+}
+
+static bool lacks_kernel(const Node *node, const void *unused)
+{
+    return !node->disabled && runs_kernel(node, &unloaded_kernel);
+}
+
+cudaError_t check_kernels_loaded(const Graph *graph)
+{
+    return device_search_graph(graph, lacks_kernel, NULL) ? cudaErrorInvalidResourceHandle : cudaSuccess;
+}

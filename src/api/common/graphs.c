@@ -107,6 +107,14 @@ void graphs_forget(void)
     graph_memory_forget();
 }
 
+void graphs_forget_kernel(const Kernel *kernel)
+{
+    execs_forget_kernel(kernel);
+    LIST_EACH(slot, graphs.slots)
+        if (slot->object)
+            forget_kernel_in(slot->object, kernel);
+}
+
 static bool is_conditional(const Node *node, const void *unused) { return node->work.kind > WORK_GRAPH; }
 
 bool is_unique(const Graph *graph)

@@ -29,6 +29,10 @@ cudaError_t add_node(Place place, const Work *work, cudaGraphNode_t *handle);
 /* A graph with memory or conditional nodes cannot be cloned, and has at most one executable graph. */
 bool is_unique(const Graph *graph);
 
+/* A node outlives its kernel's module, but cannot run until it is given another kernel. */
+void forget_kernel_in(Graph *graph, const Kernel *kernel);
+cudaError_t check_kernels_loaded(const Graph *graph);
+
 cudaError_t replace_child(cudaGraphNode_t handle, cudaGraph_t child);
 
 /* graph_nodes.c */
@@ -63,6 +67,7 @@ void graph_memory_forget(void);
 cudaError_t create_exec(cudaGraphExec_t *handle, cudaGraph_t source, unsigned long long flags);
 cudaError_t exec_set_work(cudaGraphExec_t handle, cudaGraphNode_t original, Work *work);
 void execs_forget(void);
+void execs_forget_kernel(const Kernel *kernel);
 
 /* capture.c */
 

@@ -121,8 +121,12 @@ void api_register_managed_variable(Binary *binary, void **pointer, const char *u
 void api_unregister_binary(Binary *binary)
 {
     runtime_lock();
-    if (binary->module && !runtime_is_forked())
+    if (binary->module && !runtime_is_forked()) {
         device_unload(the_device, binary->module);
+        LIST_EACH(function, binary->functions)
+            if ((*function)->kernel)
+                graphs_forget_kernel((*function)->kernel);
+    }
     Binary **link = &binaries;
     while (*link != binary)
         link = &(*link)->next;

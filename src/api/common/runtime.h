@@ -86,6 +86,7 @@ void pools_forget(void);
 /* graphs.c and capture.c */
 
 void graphs_forget(void);
+void graphs_forget_kernel(const Kernel *kernel); /* whose module has been unloaded */
 
 /* These refuse a call during a capture, and invalidate the capture. The first goes by the capture's mode, and
  * is for calls that may wait or whose effect a graph would not repeat. */

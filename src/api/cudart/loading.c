@@ -8,7 +8,7 @@ static cudaError_t extract(DeviceCode *code, const Wrapper *wrapper, const char 
     else if (device_code_add(code, wrapper, UNKNOWN_SIZE, file,
                              device_config(the_device)->gpu_compute_capability, error))
         return cudaSuccess;
-    return error->kind == ERROR_INVALID ? cudaErrorInvalidKernelImage : cudaErrorNoKernelImageForDevice;
+    return error->kind == ERROR_INVALID ? cudaErrorInvalidKernelImage : cudaErrorNotSupported;
 }
 
 cudaError_t load_device_code(DeviceCode *code, const void *wrapper, const char *file, Module **module,

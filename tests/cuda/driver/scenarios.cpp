@@ -86,6 +86,68 @@ static void stale_handles()
     GIVES(CUDA_ERROR_INVALID_VALUE, cuModuleLoadData(&module, nullptr));
 }
 
+// A graph outlives its kernel's module, and runs again once it is given another's.
+static void unloaded_from_graph()
+{
+    CUmodule module;
+    CUdeviceptr out;
+    unsigned amount = 1;
+    void *arguments[] = {&out, &amount};
+    CUDA_KERNEL_NODE_PARAMS kernel = {nullptr, 1, 1, 1, 1, 1, 1, 0, arguments}, asked;
+    CUgraph graph, parent, clone;
+    CUgraphNode node, child;
+    CUgraphExec exec, nested, late;
+    OK(cuMemAlloc(&out, 4));
+    OK(cuMemsetD8(out, 0, 4));
+    OK(cuModuleLoadData(&module, ADD_PTX));
+    OK(cuModuleGetFunction(&kernel.func, module, "add"));
+    OK(cuGraphCreate(&graph, 0));
+    OK(cuGraphCreate(&parent, 0));
+    OK(cuGraphAddKernelNode(&node, graph, nullptr, 0, &kernel));
+    OK(cuGraphAddChildGraphNode(&child, parent, nullptr, 0, graph));
+    OK(cuGraphInstantiate(&exec, graph, 0));
+    OK(cuGraphInstantiate(&nested, parent, 0));
+    OK(cuGraphLaunch(exec, nullptr));
+    OK(cuModuleUnload(module));
+    GIVES(CUDA_ERROR_INVALID_HANDLE, cuGraphLaunch(exec, nullptr));
+    GIVES(CUDA_ERROR_INVALID_HANDLE, cuGraphLaunch(nested, nullptr));
+    OK(cuGraphClone(&clone, parent));
+    GIVES(CUDA_ERROR_INVALID_HANDLE, cuGraphInstantiate(&late, clone, 0));
+    OK(cuGraphKernelNodeGetParams(node, &asked));
+    TRUE(!asked.func);
+
+    OK(cuModuleLoadData(&module, ADD_PTX));
+    OK(cuModuleGetFunction(&kernel.func, module, "add"));
+    OK(cuGraphExecKernelNodeSetParams(exec, node, &kernel));
+    OK(cuGraphLaunch(exec, nullptr));
+    EQUAL(read_device(out), 202);
+}
+
+// Before sm_20, subnormals are flushed and mad names no rounding.
+static void old_ptx()
+{
+    CUmodule module;
+    CUfunction kernel;
+    CUdeviceptr out;
+    void *arguments[] = {&out};
+    OK(cuMemAlloc(&out, 16));
+    OK(cuModuleLoadData(&module, R"(.version 1.4
+        .target sm_10, map_f64_to_f32
+        .entry singles(.param .u64 out) { .reg .u64 %p; .reg .f32 %f; ld.param.u64 %p, [out];
+            mad.f32 %f, 0f3f800800, 0f3f800800, -1.0; st.global.f32 [%p], %f;
+            add.f32 %f, 0f00000001, 0f00000001; st.global.f32 [%p + 4], %f;
+            div.full.f32 %f, 1.0, 4.0; st.global.f32 [%p + 8], %f;
+            sqrt.approx.f32 %f, %f; st.global.f32 [%p + 12], %f;
+            exit; }
+        .entry doubles { .reg .f64 %d; add.f64 %d, 1.0, 1.0; exit; })"));
+    OK(cuModuleGetFunction(&kernel, module, "singles"));
+    OK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
+    EQUAL(read_device(out), 0x3a000400);
+    EQUAL(read_device(out + 4), 0);
+    TRUE(read_device<float>(out + 8) == 0.25f && read_device<float>(out + 12) == 0.5f);
+    GIVES(CUDA_ERROR_NOT_SUPPORTED, cuModuleGetFunction(&kernel, module, "doubles"));
+}
+
 int main(int count, char **arguments)
 {
     std::string scenario = arguments[1];
@@ -102,6 +164,10 @@ int main(int count, char **arguments)
         fault(context);
     else if (scenario == "stale_handles")
         stale_handles();
+    else if (scenario == "unloaded_from_graph")
+        unloaded_from_graph();
+    else if (scenario == "old_ptx")
+        old_ptx();
     else
         failures++;
     return verdict();

@@ -120,13 +120,37 @@ static bool describe_form(Lowering *l, PtxForm *form)
     return form->operand_count == l->instruction->operand_count;
 }
 
+static bool select_with(PtxForm form, const char *modifiers, PtxSelection *selection)
+{
+    char mnemonic[sizeof((Lowering){0}).words + sizeof ".rn.ftz"];
+    int opcode = (int)strcspn(form.mnemonic, ".");
+    snprintf(mnemonic, sizeof mnemonic, "%.*s%s%s", opcode, form.mnemonic, modifiers, form.mnemonic + opcode);
+    form.mnemonic = mnemonic;
+    Error ignored;
+    return ptx_select(&form, selection, &ignored);
+}
+
+/* Old PTX leaves modifiers unsaid. Before sm_20, single precision flushes subnormals, except on the way to or
+ * from 64 bits. Before PTX 3.2, mad need not name its rounding. */
+static bool select_as_of_old(const Lowering *l, const PtxForm *form, PtxSelection *selection)
+{
+    const PtxUnit *unit = l->function->unit;
+    bool flushes = unit->target < 20 && strstr(form->mnemonic, ".f32") && !strstr(form->mnemonic, "64");
+    bool rounds = has_opcode(l->instruction, "mad") && (unit->target < 20 || unit->version < 32);
+    return (flushes && select_with(*form, ".ftz", selection)) ||
+           (flushes && rounds && select_with(*form, ".rn.ftz", selection)) ||
+           (rounds && select_with(*form, ".rn", selection));
+}
+
 static UnitClass lower_selected(Lowering *l)
 {
     PtxForm form;
     PtxSelection selection;
     Error error;
     bool whole = describe_form(l, &form);
-    if (!ptx_select(&form, &selection, &error)) {
+    if (l->function->unit->maps_f64_to_f32 && strstr(form.mnemonic, ".f64"))
+        unsupported(l, "double precision is not supported with map_f64_to_f32");
+    if (!select_as_of_old(l, &form, &selection) && !ptx_select(&form, &selection, &error)) {
         if (error.kind == ERROR_NOT_FOUND)
             unsupported(l, "this instruction is unknown or not supported");
         else

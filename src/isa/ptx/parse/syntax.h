@@ -135,6 +135,7 @@ typedef struct PtxUnit {
     uint32_t version; /* 87 for 8.7 */
     uint32_t target;  /* 90 for sm_90 and sm_90a */
     uint32_t address_bits;
+    bool maps_f64_to_f32;
     PtxFunction **functions;
     uint32_t function_count;
     PtxVariable **variables; /* at module scope */

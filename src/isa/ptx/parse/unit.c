@@ -27,8 +27,10 @@ static void parse_target(Parser *p)
         if (sscanf(name, "sm_%4u", &p->unit->target) == 1 ||
             sscanf(name, "compute_%4u", &p->unit->target) == 1)
             continue;
-        if (strcmp(name, "debug") != 0 && strcmp(name, "texmode_unified") != 0 &&
-            strcmp(name, "texmode_independent") != 0)
+        if (strcmp(name, "map_f64_to_f32") == 0)
+            p->unit->maps_f64_to_f32 = true;
+        else if (strcmp(name, "debug") != 0 && strcmp(name, "texmode_unified") != 0 &&
+                 strcmp(name, "texmode_independent") != 0)
             parser_fail_at(p, line, "the target '%s' is not supported", name);
     } while (take(p, ','));
 }
