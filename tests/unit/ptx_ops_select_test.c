@@ -144,6 +144,11 @@ static void test_float_atomics(void **state)
     assert_int_equal(atomic("add", TYPE_F32, 1, 2), 0);
     assert_int_equal(atomic("add", TYPE_F32, f32_bits(FLT_MIN) + 1, f32_bits(-FLT_MIN)), 0);
     assert_int_equal(atomic("add", TYPE_F64, 1, 2), 3);
+    uint64_t signalling = 0x7ff0000000000001;
+    assert_int_equal(atomic("add", TYPE_F64, signalling, 2), signalling);
+    assert_int_equal(atomic("add", TYPE_F64, 2, signalling), signalling);
+    assert_int_equal(ptx_atomic_operation("add", TYPE_F64, SPACE_SHARED)(2, signalling, 0),
+                     signalling | bit(51));
     assert_int_equal(ptx_atomic_operation("add", TYPE_F32, SPACE_SHARED)(1, 2, 0), 3);
 }
 

@@ -141,6 +141,8 @@ cudaError_t api_available_shared(size_t *bytes, const void *stub, int blocks, in
     for (uint64_t step = bit(31); step > 0; step /= 2)
         if (blocks_per_core(function, (uint64_t)threads, *bytes + step) >= (uint32_t)blocks)
             *bytes += step;
+    /* NVIDIA's answer overlooks what is reserved for each block, so fewer may fit than were asked for. */
+    *bytes = min_u64(*bytes + device_config(the_device)->shared_reserved, function->max_dynamic_shared_bytes);
     return cudaSuccess;
 }
 

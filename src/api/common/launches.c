@@ -103,7 +103,7 @@ cudaError_t describe_launch(const struct cudaKernelNodeParams *p, Work *work)
     TRY(registry_function(p->func, &function));
     dim3 grid = p->gridDim, block = p->blockDim;
     if (!is_launchable_range(grid, block))
-        return cudaErrorInvalidConfiguration;
+        return ERROR_BAD_RANGE;
     TRY(check_shared_bytes(function, p->sharedMemBytes));
     const Kernel *kernel = function->kernel;
     if (kernel->parameter_bytes > MAX_PARAMETER_BYTES)
@@ -131,7 +131,7 @@ cudaError_t prepare_launch(const Work *work)
 {
     switch (device_prepare_launch(the_device, &work->kernel)) {
     case FIT_OK: return cudaSuccess;
-    case FIT_BAD_RANGE: return cudaErrorInvalidConfiguration;
+    case FIT_BAD_RANGE: return ERROR_BAD_RANGE;
     case FIT_KERNEL_BOUNDS: return ERROR_BEYOND_LAUNCH_BOUNDS;
     case FIT_NO_MEMORY: return cudaErrorMemoryAllocation;
     case FIT_NO_RESOURCES: return cudaErrorLaunchOutOfResources;

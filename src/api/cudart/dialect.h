@@ -32,6 +32,7 @@ enum { MAX_GRID_X = INT32_MAX, MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64, MAX_PITCH 
 enum { PITCH_ALIGNMENT = 512, LEAST_PRIORITY = 0, GREATEST_PRIORITY = -5, LAUNCH_KEY_END = 0 };
 enum { RUNS_PTX = true, HAS_CARVEOUT = true, CHECKS_COPY_KIND = true };
 
+#define ERROR_BAD_RANGE (caller.version == 12 ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue)
 #define ERROR_BEYOND_LAUNCH_BOUNDS cudaErrorInvalidValue
 #define ERROR_UNKNOWN_KERNEL cudaErrorInvalidResourceHandle
 

@@ -137,11 +137,11 @@ static cudaError_t sampler_of(const struct cudaTextureDesc *texture, const Texel
             return cudaErrorInvalidValue;
         sampler->address_mode[axis] = modes[texture->addressMode[axis]];
     }
-    if (sampler->normalized_reads && format_is_integer(image->format) && image->format.channel_bytes == 4)
-        return cudaErrorInvalidNormSetting;
-    if (sampler->linear && format_is_integer(image->format) && !sampler->normalized_reads)
+    if (!format_is_integer(image->format) || (sampler->normalized_reads && image->format.channel_bytes < 4))
+        return cudaSuccess;
+    if (sampler->linear)
         return cudaErrorInvalidFilterSetting;
-    return cudaSuccess;
+    return sampler->normalized_reads ? cudaErrorInvalidNormSetting : cudaSuccess;
 }
 
 static cudaError_t create_object(unsigned long long *object, const Descriptor *descriptor,

@@ -38,6 +38,7 @@ enum { PITCH_ALIGNMENT = 256, LEAST_PRIORITY = 1, GREATEST_PRIORITY = -1, LAUNCH
 /* The LDS is not part of the L1, and a copy's direction follows from its pointers whatever the call says. */
 enum { RUNS_PTX = false, HAS_CARVEOUT = false, CHECKS_COPY_KIND = false };
 
+#define ERROR_BAD_RANGE hipErrorInvalidConfiguration
 #define ERROR_BEYOND_LAUNCH_BOUNDS hipErrorLaunchFailure
 #define ERROR_UNKNOWN_KERNEL hipErrorInvalidDeviceFunction
 

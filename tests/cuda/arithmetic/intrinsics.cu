@@ -25,6 +25,7 @@ struct Results {
     }
 };
 
+// Halves are widened first: ptxas 13.0 turns the store of a half's low byte into a conversion to an integer.
 #define RESULT(value) out.add(__LINE__, value)
 
 template <class T> HOST_DEVICE T from_bits(uint32_t bits)
@@ -71,7 +72,7 @@ template <class Half, class Pair> HOST_DEVICE void arithmetic(unsigned i, Result
     RESULT((unsigned short)(a));
     RESULT(one_nan(Half(some_float(i))));
     RESULT(one_nan(Half(double(some_float(i)) * (1 + 0x1p-40))));
-    RESULT(Half(int(scramble(i)) >> i % 32));
+    RESULT(float(Half(int(scramble(i)) >> i % 32)));
 }
 
 HOST_DEVICE void conversions(unsigned i, Results &out)
@@ -85,8 +86,8 @@ HOST_DEVICE void conversions(unsigned i, Results &out)
     RESULT(one_nan(__float2bfloat16_ru(a)));
     RESULT(one_nan(__floats2half2_rn(a, b).y));
     RESULT(one_nan(__floats2bfloat162_rn(a, b).x));
-    RESULT(__uint2half_ru(scramble(i) >> i % 32));
-    RESULT(__short2half_rd(short(scramble(i))));
+    RESULT(float(__uint2half_ru(scramble(i) >> i % 32)));
+    RESULT(float(__short2half_rd(short(scramble(i)))));
     RESULT(__nv_fp8x2_e4m3(make_float2(a, b)));
     RESULT(__nv_fp8x2_e5m2(make_float2(a, b)));
     RESULT(__nv_fp8x2_e4m3(from_bits<__half2>(scramble(i))));

@@ -138,13 +138,14 @@ static void refused_launches()
 {
     int *total = device_zeros<int>(1);
     void *arguments[] = {&total};
-    LAUNCH_GIVES(cudaErrorInvalidConfiguration, count<<<1, 2048>>>(total));
-    LAUNCH_GIVES(cudaErrorInvalidConfiguration, count<<<0, 1>>>(total));
-    LAUNCH_GIVES(cudaErrorInvalidConfiguration, count<<<1, 0>>>(total));
-    LAUNCH_GIVES(cudaErrorInvalidConfiguration, count<<<1, dim3(1, 1, 65)>>>(total));
-    LAUNCH_GIVES(cudaErrorInvalidConfiguration, count<<<1, dim3(65536, 65536)>>>(total));
-    LAUNCH_GIVES(cudaErrorInvalidConfiguration, count<<<dim3(1, 65536), 1>>>(total));
-    GIVES(cudaErrorInvalidConfiguration, cudaLaunchKernel((void *)count, 1, 2048, arguments));
+    cudaError_t bad_range = CUDART_VERSION < 13000 ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue;
+    LAUNCH_GIVES(bad_range, count<<<1, 2048>>>(total));
+    LAUNCH_GIVES(bad_range, count<<<0, 1>>>(total));
+    LAUNCH_GIVES(bad_range, count<<<1, 0>>>(total));
+    LAUNCH_GIVES(bad_range, count<<<1, dim3(1, 1, 65)>>>(total));
+    LAUNCH_GIVES(bad_range, count<<<1, dim3(65536, 65536)>>>(total));
+    LAUNCH_GIVES(bad_range, count<<<dim3(1, 65536), 1>>>(total));
+    GIVES(bad_range, cudaLaunchKernel((void *)count, 1, 2048, arguments));
     LAUNCH_GIVES(cudaErrorInvalidValue, count<<<1, 1, (48 << 10) + 1>>>(total));
     LAUNCH_GIVES(cudaErrorInvalidValue, bounded<<<1, 65>>>(total));
     GIVES(cudaErrorInvalidDeviceFunction, cudaLaunchKernel((void *)nullptr, 1, 1, arguments));
@@ -192,8 +193,9 @@ static void attributes_and_occupancy()
     EQUAL(occupancy(32, 100 << 10), 2);
     size_t available = 0;
     OK(cudaOccupancyAvailableDynamicSMemPerBlock(&available, through_shared, 2, 32));
-    EQUAL(occupancy(32, available), 2);
-    EQUAL(occupancy(32, available + 1024), 1);
+    EQUAL(available, 113 << 10); // which overlooks the 1 KiB that is reserved for each block
+    EQUAL(occupancy(32, available), 1);
+    EQUAL(occupancy(32, available - 1024), 2);
     GIVES(cudaErrorInvalidValue, cudaFuncSetAttribute(through_shared, carveout, 101));
     OK(cudaFuncSetAttribute(through_shared, carveout, 10));
     OK(cudaFuncSetCacheConfig(through_shared, cudaFuncCachePreferL1));

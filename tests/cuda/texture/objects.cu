@@ -153,6 +153,8 @@ static void check_descriptions()
     texture.filterMode = cudaFilterModeLinear;
     GIVES(cudaErrorInvalidFilterSetting, cudaCreateTextureObject(&object, &resource, &texture, nullptr));
     texture.readMode = cudaReadModeNormalizedFloat;
+    GIVES(cudaErrorInvalidFilterSetting, cudaCreateTextureObject(&object, &resource, &texture, nullptr));
+    texture.filterMode = cudaFilterModePoint;
     GIVES(cudaErrorInvalidNormSetting, cudaCreateTextureObject(&object, &resource, &texture, nullptr));
 }
 

@@ -216,14 +216,15 @@ static void check(Subject &s, cudaTextureDesc texture, Call call = PLAIN,
     }
 }
 
-// Each axis has another address mode.
+// Each axis has another address mode. On a card, that of an unused axis can matter.
 static void check_modes(Subject s)
 {
     for (int choice = 0; choice < 16; choice++) {
         cudaTextureDesc texture = {};
         for (int axis = 0; axis < 3; axis++)
-            texture.addressMode[axis] =
-                s.is_cube() ? cudaAddressModeClamp : cudaTextureAddressMode((choice + axis) % 4);
+            texture.addressMode[axis] = s.is_cube() || (axis >= s.model.dimensions && !exact)
+                                            ? cudaAddressModeClamp
+                                            : cudaTextureAddressMode((choice + axis) % 4);
         texture.filterMode = cudaTextureFilterMode(choice / 4 % 2);
         texture.normalizedCoords = choice / 8 || s.is_cube();
         for (int channel = 0; channel < 4; channel++)

@@ -13,6 +13,12 @@ ALWAYS_INLINE uint32_t sum_f32(uint64_t old, uint64_t a, bool flush)
 
 ALWAYS_INLINE uint64_t sum_f64(double old, double a) { return f64_result_of_2(old + a, old, a); }
 
+/* The L2's adder passes on a signalling NaN as it is. */
+ALWAYS_INLINE uint64_t sum_f64_in_l2(double old, double a)
+{
+    return isnan(a) ? f64_bits(a) : isnan(old) ? f64_bits(old) : sum_f64(old, a);
+}
+
 ALWAYS_INLINE float sum_of_halves(float a, float b) { return a + b; }
 
 #define OF_HALVES(operation, format, shift)                                                              \
@@ -27,6 +33,7 @@ ALWAYS_INLINE float sum_of_halves(float a, float b) { return a + b; }
 // clang-format off
 ATOMIC_FN(add_f32, sum_f32(old, a, false))
 ATOMIC_FN(add_f32_flushing, sum_f32(old, a, true))
+ATOMIC_FN(add_f64_in_l2, sum_f64_in_l2(f64_from_bits(old), f64_from_bits(a)))
 ATOMIC_FN(add_f64, sum_f64(f64_from_bits(old), f64_from_bits(a)))
 HALF_ATOMICS(add, sum_of_halves)
 HALF_ATOMICS(min, f32_minimum)
@@ -52,7 +59,7 @@ static const struct {
     {"add", TYPES(U32, S32), add_32},
     {"add", TYPES(U64, S64), add_64},
     {"add", TYPE(F32), add_f32_flushing, .in_shared = add_f32},
-    {"add", TYPE(F64), add_f64},
+    {"add", TYPE(F64), add_f64_in_l2, .in_shared = add_f64},
     {"inc", TYPE(U32), increment},
     {"dec", TYPE(U32), decrement},
     {"min", TYPES(U32, U64), min_unsigned},
