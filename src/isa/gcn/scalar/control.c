@@ -169,6 +169,8 @@ static ExecFn branch_function(OpcodeId id)
 }
 
 /* For the instructions that need only their operands and their immediate. NULL if it is not supported. */
+static void interrupt_host(Exec *x, const Insn *in) { hostcall_serve(x); }
+
 static ExecFn control_function(OpcodeId id, unsigned immediate)
 {
     unsigned named = hardware_bits(immediate).id;
@@ -180,6 +182,7 @@ static ExecFn control_function(OpcodeId id, unsigned immediate)
     case OP_s_endpgm: return end_program;
     case OP_s_barrier: return wait_at_barrier;
     case OP_s_sleep: return go_to_sleep;
+    case OP_s_sendmsg: return immediate % 16 == MESSAGE_INTERRUPT ? interrupt_host : NULL;
     case OP_s_trap: return immediate % 256 == DEBUG_TRAP ? do_nothing : trap;
     case OP_s_sendmsg: return immediate % 16 == MESSAGE_INTERRUPT ? interrupt_host : NULL;
     case OP_s_getreg_b32: return readable ? get_register : NULL;

@@ -1,0 +1,82 @@
+// What kernels ask of the host and of each other. The argument names the scenario.
+#include "check.h"
+
+#include <cassert>
+#include <hip/hip_cooperative_groups.h>
+#include <string>
+
+#define FORMATS(n, text)                                                                                \
+    "%d %u %5.2f|%-6s|%c %llx %hhd %*d %e %% %s, and a format that is too long for one packet to hold " \
+    "%ld\n",                                                                                            \
+        -n, 0u - n, 1.5f * n, "ab", 'a' + n, 0x123456789abull * n, 100 * n, 4, n, 1e100 * n, text, -5l * n
+
+__global__ void formats(int n, const char *text, int *length) { *length = printf(FORMATS(n, text)); }
+
+__global__ void every_thread()
+{
+    if (threadIdx.x % 3 != 1)
+        printf("%d %d %s\n", int(blockIdx.x), int(threadIdx.x),
+               threadIdx.x % 2 ? "odd" : "even, which is a string of many more than fifty-six characters");
+}
+
+__global__ void asserts(int limit) { assert(threadIdx.x < limit); }
+
+__global__ void allocates(int **blocks)
+{
+    int count = threadIdx.x % 4 == 0 ? 5000 : 10 * threadIdx.x;
+    int *block = blocks[threadIdx.x] = (int *)malloc(count * sizeof(int));
+    block[0] = block[count - 1] = threadIdx.x;
+}
+
+__global__ void frees(int **blocks, int *sum)
+{
+    atomicAdd(sum, blocks[threadIdx.x][0]);
+    free(blocks[threadIdx.x]);
+}
+
+__global__ void rotates(int *values, int rounds)
+{
+    cooperative_groups::grid_group grid = cooperative_groups::this_grid();
+    for (int round = 0; round < rounds; round++) {
+        int next = values[(grid.thread_rank() + blockDim.x) % grid.size()];
+        grid.sync();
+        values[grid.thread_rank()] = next + blockIdx.x;
+        grid.sync();
+    }
+}
+
+int main(int argc, char **argv)
+{
+    std::string scenario = argv[1];
+    int *values = device_zeros<int>(1024);
+    if (scenario == "formats") {
+        OK(hipMemcpy(values + 1, "8 bytes!", 9, hipMemcpyHostToDevice));
+        formats<<<1, 1>>>(2, (char *)(values + 1), values);
+        int length = read_device(values);
+        EQUAL(std::printf(FORMATS(2, "8 bytes!")), length);
+    } else if (scenario == "threads") {
+        every_thread<<<6, 100>>>();
+        OK(hipDeviceSynchronize());
+    } else if (scenario == "assert") {
+        asserts<<<1, 64>>>(64);
+        OK(hipDeviceSynchronize());
+        asserts<<<1, 64>>>(63);
+        GIVES(hipErrorLaunchFailure, hipDeviceSynchronize());
+    } else if (scenario == "fault") {
+        formats<<<1, 1>>>(2, (char *)16, values);
+        GIVES(hipErrorIllegalAddress, hipDeviceSynchronize());
+        OK(hipDeviceReset());
+        EQUAL(read_device(device_zeros<int>(1)), 0);
+    } else if (scenario == "heap") {
+        int **blocks = device_zeros<int *>(8);
+        allocates<<<1, 8>>>(blocks);
+        frees<<<1, 8>>>(blocks, values);
+        EQUAL(read_device(values), 28);
+    } else if (scenario == "grid") {
+        int rounds = 5;
+        void *arguments[] = {&values, &rounds};
+        OK(hipLaunchCooperativeKernel(rotates, 8, 128, arguments, 0, nullptr));
+        EQUAL(read_device(values + 5 * 128), 5 + 6 + 7 + 0 + 1);
+    }
+    return verdict();
+}
