@@ -93,7 +93,7 @@ def test_a_missing_call_is_named_once():
 
 def test_each_runtime_refuses_the_other_vendor():
     result = run(calls(), gpu="h100")
-    assert (result.status, result.stdout) == (125, "hipErrorNoDevice 0 40\n")
+    assert (result.status, result.stdout) == (125, "hipErrorNoDevice 0\n")
     assert result.stderr.count("a HIP program needs an AMD GPU") == 1
     result = run(example("saxpy"), gpu="mi210")
     assert result.status == 125 and "a CUDA program needs an NVIDIA GPU" in result.stderr
@@ -108,7 +108,7 @@ def test_exports_are_those_of_amds_library():
     def exports(library):
         command = ["nm", "--dynamic", "--defined-only", "--with-symbol-versions", library]
         listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-        return set(re.findall(r" T (\S+)", listing))
+        return set(re.findall(r" [TW] (\S+)", listing))
 
     assert exports(LIBRARY) == exports(amd_library())
 
@@ -170,7 +170,7 @@ def test_code_for_another_processor_is_refused_with_both_names(tmp_path):
         lambda image: b"not a code object",
         lambda image: image[:100],
         lambda image: image[: len(image) // 2],
-        lambda image: image.replace(b"amdhsa.kernels", b"\xff" * 14),
+        lambda image: image.replace(b"\xaeamdhsa.kernels", b"\xc1" * 15),
         lambda image: module().read_bytes()[:5000],
     ],
 )
@@ -220,6 +220,6 @@ def test_assert(gpu, functional):
 
 @both_modes
 @both_presets
-@pytest.mark.parametrize("name", ["fault", "heap", "grid"])
+@pytest.mark.parametrize("name", ["fault", "managed", "heap", "grid"])
 def test_scenario(name, gpu, functional):
     assert passed(scenario(name, gpu=gpu, functional=functional)) == []

@@ -11,10 +11,9 @@
 
 __device__ int table[4] = {1, 2, 3, 4};
 __constant__ int factor = 5;
-__managed__ int counter = 40;
 
 __global__ void add(int *values, int amount) { values[blockIdx.x * blockDim.x + threadIdx.x] += amount; }
-__global__ void use_symbols() { atomicAdd(&counter, table[threadIdx.x] *= factor); }
+__global__ void use_symbols() { table[threadIdx.x] *= factor; }
 __global__ __launch_bounds__(128) void with_lds(int *out)
 {
     __shared__ int fixed[4096];
@@ -152,12 +151,10 @@ static void check_symbols()
 {
     int value = 7, *address;
     size_t size;
-    EQUAL(counter++, 40);
     OK(hipMemcpyToSymbol(HIP_SYMBOL(factor), &value, sizeof value));
     use_symbols<<<1, 4>>>();
     OK(hipMemcpyFromSymbol(&value, HIP_SYMBOL(table), sizeof value, 12));
     EQUAL(value, 28);
-    EQUAL(counter, 41 + 70);
     OK(hipGetSymbolAddress((void **)&address, HIP_SYMBOL(table)));
     EQUAL(read_device(address), 7);
     OK(hipGetSymbolSize(&size, HIP_SYMBOL(table)));
@@ -167,8 +164,8 @@ static void check_symbols()
 
     OK(hipDeviceReset());
     use_symbols<<<1, 4>>>();
-    OK(hipDeviceSynchronize());
-    EQUAL(counter, 40 + 50);
+    OK(hipMemcpyFromSymbol(&value, HIP_SYMBOL(table), sizeof value, 12));
+    EQUAL(value, 20);
 }
 
 static void check_launches()
@@ -325,7 +322,7 @@ int main(int argc, char **argv)
 {
     int count = -1;
     if (hipError_t error = hipGetDeviceCount(&count))
-        return std::printf("%s %d %d\n", hipGetErrorString(error), count, counter), 1;
+        return std::printf("%s %d\n", hipGetErrorString(error), count), 1;
     if (argc > 2)
         return check_module_file(argv[2]);
     if (argc > 1 && argv[1] == std::string("errors")) {

@@ -19,6 +19,9 @@ __global__ void every_thread()
                threadIdx.x % 2 ? "odd" : "even, which is a string of many more than fifty-six characters");
 }
 
+__managed__ int counter = 40;
+__global__ void counts() { atomicAdd(&counter, 1); }
+
 __global__ void asserts(int limit) { assert(threadIdx.x < limit); }
 
 __global__ void allocates(int **blocks)
@@ -67,6 +70,15 @@ int main(int argc, char **argv)
         GIVES(hipErrorIllegalAddress, hipDeviceSynchronize());
         OK(hipDeviceReset());
         EQUAL(read_device(device_zeros<int>(1)), 0);
+    } else if (scenario == "managed") {
+        EQUAL(counter++, 40);
+        counts<<<2, 100>>>();
+        OK(hipDeviceSynchronize());
+        EQUAL(counter, 241);
+        OK(hipDeviceReset());
+        counts<<<1, 1>>>();
+        OK(hipDeviceSynchronize());
+        EQUAL(counter, 41);
     } else if (scenario == "heap") {
         int **blocks = device_zeros<int *>(8);
         allocates<<<1, 8>>>(blocks);

@@ -42,6 +42,8 @@ enum {
 /* What the front end keeps in Warp.divergence. */
 typedef struct {
     uint32_t mode;
+    uint32_t grid_round; /* of the barrier over the grid, in which it arrived */
+    bool waits_for_grid;
 } Wave;
 
 ALWAYS_INLINE Wave *wave_of(const Exec *x) { return (Wave *)x->warp->divergence; }

@@ -58,6 +58,7 @@ AtomicFn gcn_atomic_operation(AtomicOp operation, OperandType type, Space space)
 
 bool lower_scalar_access(Lowering *lowering, const Instruction *instruction, Insn *in);
 bool lower_shared_access(Lowering *lowering, const Instruction *instruction, Insn *in);
+bool lower_grid_barrier(Lowering *lowering, const Instruction *instruction, Insn *in);
 bool lower_permute(Lowering *lowering, const Instruction *instruction, Insn *in);
 bool lower_flat_access(Lowering *lowering, const Instruction *instruction, Insn *in);
 bool lower_buffer_access(Lowering *lowering, const Instruction *instruction, Insn *in);

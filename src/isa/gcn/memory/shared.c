@@ -139,6 +139,8 @@ static bool split_in_two(Lowering *lowering, const Instruction *instruction, Sha
 bool lower_shared_access(Lowering *lowering, const Instruction *instruction, Insn *in)
 {
     const Opcode *opcode = instruction->opcode;
+    if (opcode->id == OP_ds_gws_barrier)
+        return lower_grid_barrier(lowering, instruction, in);
     if (instruction->gds || !(opcode->flags & (INSN_ACCESS | INSN_SHUFFLE)))
         return fail(lowering->error, ERROR_UNSUPPORTED, "the global data share is not supported");
     if (opcode->flags & INSN_SHUFFLE)

@@ -98,6 +98,7 @@ static uint32_t hardware_register(const Exec *x, unsigned id)
 {
     enum { EXECZ = 9, VCCZ = 10, VALID = 16 };
     switch (id) {
+    case HW_REG_TRAPSTS: return 0; /* no exception is recorded */
     case HW_REG_MODE: return wave_of(x)->mode;
     case HW_REG_STATUS: return *wave_scc(x) | !x->warp->active << EXECZ | !wave_vcc(x) << VCCZ | 1 << VALID;
     /* The wavefront's slot, its SIMD, its compute unit and that one's shader engine. */
@@ -169,13 +170,11 @@ static ExecFn branch_function(OpcodeId id)
 }
 
 /* For the instructions that need only their operands and their immediate. NULL if it is not supported. */
-static void interrupt_host(Exec *x, const Insn *in) { hostcall_serve(x); }
-
 static ExecFn control_function(OpcodeId id, unsigned immediate)
 {
     unsigned named = hardware_bits(immediate).id;
     bool readable = named == HW_REG_MODE || named == HW_REG_STATUS || named == HW_REG_HW_ID ||
-                    named == HW_REG_SH_MEM_BASES;
+                    named == HW_REG_TRAPSTS || named == HW_REG_SH_MEM_BASES;
     switch (id) {
     case OP_s_setpc_b64: return set_pc;
     case OP_s_cbranch_join: return join_paths;
@@ -184,10 +183,10 @@ static ExecFn control_function(OpcodeId id, unsigned immediate)
     case OP_s_sleep: return go_to_sleep;
     case OP_s_sendmsg: return immediate % 16 == MESSAGE_INTERRUPT ? interrupt_host : NULL;
     case OP_s_trap: return immediate % 256 == DEBUG_TRAP ? do_nothing : trap;
-    case OP_s_sendmsg: return immediate % 16 == MESSAGE_INTERRUPT ? interrupt_host : NULL;
     case OP_s_getreg_b32: return readable ? get_register : NULL;
     case OP_s_setreg_b32:
-    case OP_s_setreg_imm32_b32: return named == HW_REG_MODE ? set_mode : NULL;
+    case OP_s_setreg_imm32_b32:
+        return named == HW_REG_MODE ? set_mode : named == HW_REG_TRAPSTS ? do_nothing : NULL;
     case OP_s_set_gpr_idx_on: return start_indexing;
     case OP_s_set_gpr_idx_off: return stop_indexing;
     case OP_s_set_gpr_idx_idx: return set_index;
