@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "device/internal.h"
+#include "exec/texture/texel.h"
 
 enum { REGION_HOLDS_HANDLE = REGION_HOLDS_ARRAY >> 1 };
 
@@ -159,4 +160,14 @@ bool device_set_descriptor(Device *device, Address handle, const Descriptor *des
         return false;
     descriptor_store(handle, descriptor);
     return true;
+}
+
+void device_store_descriptor(Address handle, const Descriptor *descriptor)
+{
+    descriptor_store(handle, descriptor);
+}
+
+void device_encode_texel(TexelFormat format, const uint32_t colour[4], uint8_t *texel)
+{
+    texel_encode(format, &(Colour){.bits = {colour[0], colour[1], colour[2], colour[3]}}, texel);
 }

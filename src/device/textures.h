@@ -52,3 +52,10 @@ bool device_destroy_object(Device *device, Address object, DescriptorKind kind);
  * Module.variable gives is its handle. This replaces it, after finishing the work that was given the old one.
  * Fails unless the handle is of the descriptor's kind. */
 bool device_set_descriptor(Device *device, Address handle, const Descriptor *descriptor);
+
+/* For an API that keeps descriptors in a REGION_MODULE allocation of its own. `handle` has room for a
+ * StoredDescriptor, which no command is using. */
+void device_store_descriptor(Address handle, const Descriptor *descriptor);
+
+/* Makes a texel of a colour's four words, as a formatted store does. */
+void device_encode_texel(TexelFormat format, const uint32_t colour[4], uint8_t *texel);

@@ -25,7 +25,8 @@ target_include_directories(heddle_opencl SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 target_compile_definitions(heddle_opencl PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heddle_opencl PRIVATE heddle_shared m pthread elf iberty msgpackc)
 # The loader exports the same names. The exit handler needs the library to stay.
-target_link_options(heddle_opencl PRIVATE LINKER:-Bsymbolic LINKER:--version-script=${exports} LINKER:-z,nodelete)
+target_link_options(heddle_opencl PRIVATE LINKER:-Bsymbolic LINKER:--version-script=${exports} LINKER:-z,nodelete
+                    LINKER:--no-undefined)
 set_target_properties(heddle_opencl PROPERTIES LINK_DEPENDS ${exports} LIBRARY_OUTPUT_DIRECTORY ${folder})
 
 # `heddle run` points the system's loader at this folder alone.

@@ -30,8 +30,8 @@ cl_int side_of_buffer(const Request *request, cl_mem buffer, const size_t origin
     return place_box(buffer->device.base, buffer->size, origin, extent, row_pitch, slice_pitch, &side->box);
 }
 
-cl_int side_of_host(const void *host, const size_t origin[3], Extent extent, size_t row_pitch,
-                    size_t slice_pitch, Side *side)
+static cl_int side_of_host(const void *host, const size_t origin[3], Extent extent, size_t row_pitch,
+                           size_t slice_pitch, Side *side)
 {
     side->memory = NULL;
     return host ? place_box((Address)host, INT64_MAX, origin, extent, row_pitch, slice_pitch, &side->box)

@@ -1,6 +1,4 @@
 /* What the device says of itself. */
-#include <string.h>
-
 #include "api/opencl/calls.h"
 #include "api/opencl/events.h"
 #include "api/opencl/memory.h"
@@ -46,7 +44,7 @@ uint64_t device_max_allocation(void)
 static cl_device_fp_config single_arithmetic(const Config *config)
 {
     /* Denormals are slow on gfx803, so the compiler flushes them. */
-    bool flushes = strcmp(config_processor_name(config), "gfx803") == 0;
+    bool flushes = !config_runs_ptx(config) && config_processor(config) == GFX803;
     return (IEEE_ARITHMETIC | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) & ~(flushes ? CL_FP_DENORM : 0);
 }
 
@@ -71,6 +69,11 @@ static cl_int answer_for_nvidia(const Config *config, cl_device_info name, Answe
     }
 }
 
+/* clang-format off */
+#define VALUE(query, type, value) case query: return ANSWER(answer, type, value);
+#define TEXT(query, text) case query: return answer_text(answer, text);
+/* clang-format on */
+
 cl_int api_get_device_info(cl_device_id device, cl_device_info name, Answer answer)
 {
     TRY(check_device(device));
@@ -78,8 +81,6 @@ cl_int api_get_device_info(cl_device_id device, cl_device_info name, Answer answ
     bool nvidia = device_runs_ptx();
     size_t group = device_max_group_size();
     switch (name) {
-#define VALUE(query, type, value) case query: return ANSWER(answer, type, value);
-#define TEXT(query, text) case query: return answer_text(answer, text);
 #include "api/opencl/device_info.def"
     case CL_DEVICE_MAX_WORK_ITEM_SIZES:
         return answer_bytes(answer, (size_t[]){group, group, group}, 3 * sizeof group);

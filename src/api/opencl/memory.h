@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/opencl/events.h"
+#include "exec/texture/image.h"
 
 enum { MAX_IMAGE_SIDE = 16384, MAX_IMAGE_SLICES = 2048, MAX_BUFFER_TEXELS = 1 << 27 };
 
@@ -13,7 +14,7 @@ typedef struct {
 
 typedef struct {
     cl_image_format format;
-    size_t texel_bytes;
+    TexelFormat texel;
     size_t size[3]; /* at least 1; the layers of any array count as its depth */
 } ImageLayout;
 
@@ -43,6 +44,16 @@ struct _cl_sampler {
 
 static inline bool is_image(cl_mem memory) { return memory->type != CL_MEM_OBJECT_BUFFER; }
 
+static inline bool image_is_array(cl_mem_object_type type)
+{
+    return type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+}
+
+static inline bool image_has_slices(cl_mem_object_type type)
+{
+    return image_is_array(type) || type == CL_MEM_OBJECT_IMAGE3D;
+}
+
 static inline bool range_fits(uint64_t start, uint64_t length, uint64_t size)
 {
     return start <= size && length <= size - start;
@@ -67,9 +78,30 @@ cl_mem memory_create_part(cl_mem parent, cl_mem_object_type type, cl_mem_flags f
 /* Checks the handle, and that it belongs to the request's context. */
 cl_int memory_check(const Request *request, cl_mem memory);
 
-/* image_descriptions.c */
+/* image_formats.c */
 
+/* Fails with the error for a format that is not valid, or not supported. */
+cl_int image_texel_format(const cl_image_format *format, TexelFormat *texel);
+
+/* `colour` is four floats or integers. */
+void image_pack_colour(const ImageLayout *image, const void *colour, uint8_t *texel);
+
+/* image_descriptions.c. These set or free an object's `argument`, and fail when the device has no room. */
+
+bool image_describe(cl_mem image);
 void image_free_description(cl_mem image);
+bool sampler_describe(cl_sampler sampler);
+void sampler_free_description(cl_sampler sampler);
+
+/* images.c */
+
+/* Of a region, in which the layers of an array take an axis. 0 for what is not an image. */
+unsigned image_axes(cl_mem_object_type type);
+
+/* Checks the pitches that the program gives for an image's worth of its own memory, and fills in those of 0.
+ */
+bool image_host_pitches(cl_mem_object_type type, Extent extent, size_t row_pitch, size_t slice_pitch,
+                        Strided *host);
 
 /* transfers.c */
 
@@ -87,6 +119,7 @@ static inline Strided strided_at(Strided whole, const size_t origin[3])
 
 /* From a box's first byte to the end of its last, or UINT64_MAX if that overflows. */
 uint64_t box_span(Strided box, Extent extent);
+Address box_row(Strided box, Extent extent, uint64_t row); /* counting through the slices */
 
 /* These take checked requests, objects and ranges. */
 cl_int transfer_copy(const Request *request, Side to, Side from, Extent extent);
@@ -97,8 +130,6 @@ cl_int transfer_map(const Request *request, cl_mem memory, cl_map_flags flags, c
 
 /* buffer_commands.c */
 
-/* A box of a buffer or of the program's memory. Pitches of 0 stand for tight ones. */
+/* A box of a buffer. Pitches of 0 stand for tight ones. */
 cl_int side_of_buffer(const Request *request, cl_mem buffer, const size_t origin[3], Extent extent,
                       size_t row_pitch, size_t slice_pitch, Side *side);
-cl_int side_of_host(const void *host, const size_t origin[3], Extent extent, size_t row_pitch,
-                    size_t slice_pitch, Side *side);

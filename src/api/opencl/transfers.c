@@ -19,7 +19,7 @@ uint64_t box_span(Strided box, Extent extent)
     return overflows ? UINT64_MAX : span;
 }
 
-static Address row_start(Strided box, Extent extent, uint64_t row)
+Address box_row(Strided box, Extent extent, uint64_t row)
 {
     return box.base + row / extent.rows * box.slice_pitch + row % extent.rows * box.row_pitch;
 }
@@ -30,7 +30,7 @@ static bool boxes_overlap(Strided a, Strided b, Extent extent)
     if (a.base + box_span(a, extent) <= b.base || b.base + box_span(b, extent) <= a.base)
         return false;
     for (uint64_t i = 0, j = 0, rows = extent.rows * extent.slices; i < rows && j < rows;) {
-        Address in_a = row_start(a, extent, i), in_b = row_start(b, extent, j);
+        Address in_a = box_row(a, extent, i), in_b = box_row(b, extent, j);
         if (in_a + extent.row_bytes <= in_b)
             i++;
         else if (in_b + extent.row_bytes <= in_a)
@@ -80,7 +80,6 @@ static cl_int make_map_memory(cl_mem memory)
         return CL_SUCCESS;
     if (posix_memalign(&memory->map_memory, (size_t)getpagesize(), memory->size))
         return CL_MAP_FAILURE;
-    memory->host = memory->device;
     memory->host.base = (Address)memory->map_memory;
     return CL_SUCCESS;
 }
