@@ -3,6 +3,8 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
+GPU ?= h100
+FILTER ?=
 
 # scripts/setup puts the tools that the system lacks here.
 TOOLS := $(CURDIR)/.tools
@@ -10,7 +12,7 @@ export PATH := $(PATH):$(TOOLS)/cuda/bin
 export HEDDLE_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all test-programs demo test test-long bench support-page lint format clean
+.PHONY: all test-programs demo test test-long piglit bench support-page lint format clean
 
 all:
 	@cmake -S . -B "$(BUILD)" --log-level=NOTICE $(CMAKE_FLAGS)
@@ -26,12 +28,17 @@ demo:
 	"$(BUILD)/bin/heddle" run "$(BUILD)/transpose"
 
 test:
-	@scripts/setup build cuda hip test
+	@scripts/setup build cuda hip opencl test
 	@$(MAKE) test-programs
 	"$(TOOLS)/python/bin/pytest" --numprocesses $(JOBS) $(PYTEST_FLAGS)
 
 test-long:
 	@$(MAKE) test PYTEST_FLAGS="-m long $(PYTEST_FLAGS)"
+
+piglit:
+	@scripts/setup build opencl piglit
+	@$(MAKE) all
+	python3 scripts/piglit.py --gpu "$(GPU)" --filter '$(FILTER)' --jobs $(JOBS) $(PIGLIT_FLAGS)
 
 bench:
 	@scripts/setup build cuda
@@ -42,7 +49,7 @@ support-page:
 	python3 scripts/support_table.py
 
 lint:
-	@scripts/setup build cuda hip test lint
+	@scripts/setup build cuda hip opencl test lint
 	@$(MAKE) all
 	scripts/lint
 
