@@ -226,7 +226,6 @@ static void kernels(char **arguments)
     check_ranges(program);
 
     cl_program copy = through_binary(program);
-    REFUSED(CL_INVALID_PROGRAM_EXECUTABLE, clCreateKernel, copy, "gather");
     OK(clBuildProgram(copy, 0, NULL, NULL, NULL, NULL));
     cl_kernel gather = CREATE(clCreateKernel, copy, "gather");
     OK(clReleaseProgram(copy));

@@ -45,9 +45,10 @@ struct _cl_kernel {
 cl_program program_create(cl_context context);
 cl_int check_devices(cl_uint count, const cl_device_id *devices);
 
+/* One that was created from an executable needs no build. */
 static inline bool program_is_executable(cl_program program)
 {
-    return program->status == CL_BUILD_SUCCESS && program->product.module;
+    return program->status != CL_BUILD_IN_PROGRESS && program->product.module;
 }
 
 /* Gives an executable to the device. */

@@ -58,7 +58,9 @@ static char *take_string(FormatArguments *arguments, size_t most_bytes)
 {
     const char *stored;
     size_t size = next_argument((Record *)arguments, &stored);
-    return strndup(stored, min_u64(size, most_bytes));
+    size_t length = strnlen(stored, size);
+    length -= length % 4 == 1 && stored[length - 1] == '\xff'; /* see pad_printed_strings */
+    return strndup(stored, min_u64(length, most_bytes));
 }
 
 /* The compiler writes control characters as in C, and a colon as \72. */

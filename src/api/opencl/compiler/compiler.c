@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "api/opencl/compiler/builtins.h"
+#include "api/opencl/compiler/repairs.h"
 #include "api/opencl/compiler/signatures.h"
 #include "api/opencl/compiler/tool.h"
 
@@ -69,6 +70,8 @@ Bytes compile_source(const Compilation *job, Bytes source, const Header *headers
     ToolCall call = start_clang(job);
     add_language(job, &call, source);
     TOOL_ADD(&call, "-S", "-cl-kernel-arg-info", "-I" HEADER_FOLDER);
+    if (!is_ptx(job->processor)) /* ROCm 5.2's divides its argument by 2 pi twice */
+        TOOL_ADD(&call, "-Dnative_tan=tan");
     for (size_t i = header_count; i-- > 0;) /* so that the first of a name counts */
         add_header(&call, headers[i].name, headers[i].text);
     tool_add(&call, job->options.for_clang);
@@ -124,7 +127,7 @@ static Bytes generate_code_object(const Compilation *job, Bytes object)
 {
     /* The optimiser expands printf, and must do so before the library's empty one takes its place. */
     if (strstr(object.data, "@printf(")) {
-        ToolCall call = start_back_end(job, object);
+        ToolCall call = start_back_end(job, pad_printed_strings(job->arena, object));
         TOOL_ADD(&call, "-O1", "-emit-llvm", "-c");
         object = tool_run(&call, job->log);
         if (!object.data)
@@ -231,5 +234,6 @@ static Bytes generate_ptx(const Compilation *job, Bytes object)
 
 Bytes generate_code(const Compilation *job, Bytes object)
 {
+    object = inline_kernel_calls(job->arena, object);
     return is_ptx(job->processor) ? generate_ptx(job, object) : generate_code_object(job, object);
 }

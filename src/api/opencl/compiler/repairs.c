@@ -1,0 +1,74 @@
+#include "api/opencl/compiler/repairs.h"
+
+#include <stdlib.h>
+
+/* A text with insertions, which are made from its start to its end. */
+typedef struct {
+    const char *rest;
+    LIST(Bytes) parts;
+} Edit;
+
+static void insert(Edit *edit, const char *at, const char *text)
+{
+    LIST_PUSH(edit->parts, (Bytes){edit->rest, (size_t)(at - edit->rest)});
+    LIST_PUSH(edit->parts, bytes_of(text));
+    edit->rest = at;
+}
+
+static Bytes finish(Arena *arena, Edit *edit, const char *appendix)
+{
+    insert(edit, strchr(edit->rest, '\0'), appendix);
+    Bytes text = bytes_join(arena, edit->parts.items, edit->parts.count);
+    free(edit->parts.items);
+    return text;
+}
+
+/*   call spir_kernel void @inner(ptr addrspace(1) %0) #2 */
+Bytes inline_kernel_calls(Arena *arena, Bytes object)
+{
+    Edit edit = {.rest = object.data};
+    for (const char *line = object.data; (line = strstr(line, "\n  call ")); line++) {
+        const char *end = strchrnul(line + 1, '\n'), *attributes = memmem(line, end - line, ") #", 3);
+        if (attributes &&
+            (starts_with(line, "\n  call spir_kernel ") || starts_with(line, "\n  call amdgpu_kernel ")))
+            insert(&edit, attributes + 1, " alwaysinline");
+    }
+    return finish(arena, &edit, "");
+}
+
+/* A longer copy of the literal, or NULL if it needs none.
+ *
+ *   @.str = private unnamed_addr addrspace(4) constant [5 x i8] c"text\00", align 1 */
+static const char *padded_literal(Arena *arena, const char *ir, const char *name, const char *ending)
+{
+    const char *line = strstr(ir, arena_format(arena, "\n%s = ", name));
+    line = line ? arena_string(arena, line + 1, strcspn(line + 1, "\n")) : "";
+    const char *type = strstr(line, " constant ["), *start = strstr(line, " c\""),
+               *end = strstr(line, "\\00\"");
+    long size = type ? strtol(strchr(type, '[') + 1, NULL, 10) : 0;
+    if (!start || !end || size % 4 != 1)
+        return NULL;
+    return arena_format(arena, "%s%s = private addrspace(4) constant [%ld x i8]%.*s\\FF\\00\"\n", name,
+                        ending, size + 1, (int)(end - start), start);
+}
+
+/*   call i32 (ptr addrspace(4), ...) @printf(ptr addrspace(4) @.str, ptr addrspace(4) @.str.1) */
+Bytes pad_printed_strings(Arena *arena, Bytes object)
+{
+    Edit edit = {.rest = object.data};
+    const char *copies = "";
+    for (const char *at = object.data; (at = strstr(at, "...) @printf(ptr"));) {
+        at += strcspn(at, ",\n"); /* past the format */
+        while (*(at += strcspn(at, "@\n")) == '@') {
+            const char *name = arena_string(arena, at, strcspn(at, ",) \n"));
+            const char *ending = arena_format(arena, ".padded%zu", edit.parts.count);
+            const char *copy = padded_literal(arena, object.data, name, ending);
+            at += strlen(name);
+            if (copy) {
+                insert(&edit, at, ending);
+                copies = arena_format(arena, "%s%s", copies, copy);
+            }
+        }
+    }
+    return finish(arena, &edit, copies);
+}
