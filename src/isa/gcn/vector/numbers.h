@@ -39,8 +39,11 @@ ALWAYS_INLINE double f64_quiet(double a) { return f64_from_bits(f64_bits(a) | F6
 /* For -1022 <= n <= 1023. */
 ALWAYS_INLINE double f64_power_of_two(int64_t n) { return f64_from_bits((uint64_t)(n + 1023) << 52); }
 
-/* Exact, even for a signalling NaN. */
-ALWAYS_INLINE float half_to_f32(uint32_t bits) { return narrow_to_f32(bits, FORMAT_F16); }
+/* Exact, even for a signalling NaN. The sign is put back since a host that rounds down would make -0 of 0. */
+ALWAYS_INLINE float half_to_f32(uint32_t bits)
+{
+    return copysignf(narrow_to_f32(bits & (F16_SIGN - 1), FORMAT_F16), f32_from_bits(bits << 16));
+}
 
 /* Rounds as the host is set to, and a finite number to a size of at most `largest`. */
 ALWAYS_INLINE uint32_t f32_to_half(float a, uint32_t largest)
