@@ -90,10 +90,15 @@ def compile_hip(
     return _compile("hipcc", ".cpp", source, *(f"--offload-arch={name}" for name in processors), *flags)
 
 
+def compile_c(source: Path | str, *flags: str | Path) -> Path:
+    """As compile_cuda, for a C program."""
+    return _compile("cc", ".c", source, *flags)
+
+
 def compile_opencl(source: Path | str, *flags: str | Path) -> Path:
     """As compile_cuda, for the C host program of an OpenCL application. It can include tests/opencl/host.h."""
-    return _compile(
-        "cc", ".c", source, "-O1", f"-I{OPENCL_HOST.parent}", *flags, "-lOpenCL", "-lm", "-pthread"
+    return compile_c(
+        source, "-O1", f"-I{OPENCL_HOST.parent}", *flags, "-lOpenCL", "-lm", "-pthread"
     )
 
 

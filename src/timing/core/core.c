@@ -135,9 +135,11 @@ static void start_group(Core *core, const GroupEvent *event)
         core->carveout = carveout_for(core, launch);
         control_caches(core, &launch_start, 0, event->account);
     }
-    /* An empty core's turns start afresh, so a kernel's time does not depend on when it starts. */
+    /* An empty core's turns start afresh with its next warp's, so a kernel's time does not depend on when it
+     * starts. */
     for (unsigned number = 0; !core->resident_groups && number < core->subcore_count; number++)
-        core->subcores[number].phase = (uint8_t)((core->now + number) % core->config->core_issue_period);
+        core->subcores[(core->warps_started + number) % core->subcore_count].phase =
+            (uint8_t)((core->now + number) % core->config->core_issue_period);
     GroupSlot *group = core->groups;
     while (group->resident)
         group++;
