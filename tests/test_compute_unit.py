@@ -22,7 +22,7 @@ TIMES = 8
 
 
 def costs(gpu, cases, settings=None):
-    """The cycles that one more repetition of each probe's code takes. `cases` maps a name to (setup, probe)."""
+    """The cycles of one more repetition of each probe's code. `cases` maps a name to (setup, probe)."""
     probes = [
         replace(probe, code=f"{setup}; {repeat(times, probe.code)}; {WAIT}", lds=16384)
         for setup, probe in cases.values()
@@ -48,7 +48,9 @@ def lds_addresses(stride_words):
 
 def l1_stride(words, cycles):
     setup = f"{lds_addresses(words)}; v_or_b32 v4, v2, v1"
-    return step(repeat(8, "global_load_dword v6, v[4:5], off"), (None, 16 * 8 * cycles), threads=1024, setup=setup)
+    return step(
+        repeat(8, "global_load_dword v6, v[4:5], off"), (None, 16 * 8 * cycles), threads=1024, setup=setup
+    )
 
 
 STEPS = {
@@ -181,8 +183,10 @@ def stream(groups, trips):
 
 
 def gigabytes_per_second(short, long):
-    return 32 * (long["counters"]["lsu.sectors"] - short["counters"]["lsu.sectors"]) / (
-        long["time_ns"] - short["time_ns"]
+    return (
+        32
+        * (long["counters"]["lsu.sectors"] - short["counters"]["lsu.sectors"])
+        / (long["time_ns"] - short["time_ns"])
     )
 
 
@@ -269,7 +273,9 @@ def test_a_fence_takes_the_global_pipeline_alone_and_empties_its_cache():
         *(f"{both}; {fence}; {WAIT}; {both}" for fence in ("", "buffer_wbinvl1", "s_dcache_inv"))
     )
     # Each is the second launch, so its first misses show that a launch empties both caches.
-    misses = [(c["l1.read_misses"], c["constant.misses"], c["l1.invalidations"]) for c in (none, vector, scalar)]
+    misses = [
+        (c["l1.read_misses"], c["constant.misses"], c["l1.invalidations"]) for c in (none, vector, scalar)
+    ]
     assert misses == [(8, 1, 1), (16, 1, 2), (8, 2, 1)]
     more = [vector[name] - none[name] for name in ("busy.memory", "busy.shared", "shared.busy_cycles")]
     assert more == [4, 0, 0]
@@ -304,8 +310,8 @@ def test_a_deferred_result_holds_its_counter_and_its_register(settings):
     at = "v_or_b32 v4, {}, v2".format
     code = (
         f"{add}; {WAIT}; {add}; {WAIT}; {at(4)}; flat_store_dword v[4:5], v6; {WAIT};"
-        f"{add}; s_load_dword s6, s[4:5], 0 glc; {WAIT}; v_mov_b32 v6, s6; {at(8)}; flat_store_dword v[4:5], v6;"
-        f"{add}; {at(64)}; {LOAD}; {WAIT}; {at(12)}; flat_store_dword v[4:5], v6; {add}"
+        f"{add}; s_load_dword s6, s[4:5], 0 glc; {WAIT}; v_mov_b32 v6, s6; {at(8)};"
+        f"flat_store_dword v[4:5], v6; {add}; {at(64)}; {LOAD}; {WAIT}; {at(12)}; flat_store_dword v[4:5], v6; {add}"
     )
     assert simulate([Probe(code, threads=1)], settings).stdout.split() == ["25", "5", "15", "0"]
 
@@ -318,13 +324,14 @@ def test_no_counter_leaks():
 
 
 def test_a_full_queue_starves_no_simd():
-    # All but the last wavefront keep the LDS full while they wait for its word.
+    # Three wavefronts keep the LDS full while they wait for the fourth's word.
     poll = f"{repeat(8, LDS_READ)}; ds_read_b32 v7, v8; {WAIT}; v_cmp_eq_u32 vcc, 0, v7; s_cbranch_vccnz 1b"
     code = (
         f"{lds_addresses(32)}; v_mov_b32 v8, 4; v_mov_b32 v9, 0; ds_write_b32 v8, v9; {WAIT}; s_barrier;"
-        f"v_cmp_gt_u32 vcc, 960, v0; s_cbranch_vccnz 1f; s_sleep 20; ds_write_b32 v8, v8; 1: {poll}"
+        f"v_lshrrev_b32 v9, 6, v0; v_cmp_ne_u32 vcc, s2, v9; s_cbranch_vccnz 1f;"
+        f" s_sleep 20; ds_write_b32 v8, v8; 1: {poll}"
     )
-    simulate([Probe(code, threads=1024, lds=16384)], options=["--max-cycles", 100_000])
+    simulate([Probe(code, groups=4, threads=256, lds=16384)], options=["--max-cycles", 100_000])
 
 
 # Every part of the unit at once, with races, on two streams.
@@ -374,9 +381,12 @@ def test_the_summary_names_the_limit():
 
 
 def test_the_timing_code_names_no_opcode():
-    # PTX's opcodes that are ordinary words too could only be named as text, or through its front end's headers.
-    words = "|".join(re.escape(name) for name in INSTRUCTIONS if "." in name or name in ("shfl", "membar", "bra"))
-    gcn = r"(?:[sv]|ds|tbuffer|image)_\w+|(?:flat|global|scratch|buffer)_(?:load|store|atomic|wb|inv)(?!e?s\b)\w*"
+    # PTX's opcodes that are ordinary words too could be named only as text, or through a front end.
+    words = "|".join(
+        re.escape(name) for name in INSTRUCTIONS if "." in name or name in ("shfl", "membar", "bra")
+    )
+    gcn = r"(?:[sv]|ds|tbuffer|image)_\w+"
+    gcn += r"|(?:flat|global|scratch|buffer)_(?:load|store|atomic|wb|inv)(?!e?s\b)\w*"
     front_ends = r'"isa/|(?:->|\.)(?:opcode|mnemonic|written|origins)\b|strcmp'
     pattern = re.compile(rf"\b(?:{words}|{gcn})\b|{front_ends}")
     files = list((harness.ROOT / "src" / "timing").rglob("*.[ch]"))

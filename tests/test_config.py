@@ -35,6 +35,7 @@ def test_gpus_lists_every_file_with_its_bandwidth():
     lines = {line.split()[0]: line for line in heddle("gpus").stdout.splitlines()}
     assert sorted(lines) == PRESETS
     rated = {"v100": 898, "a100": 2039, "a40": 696, "h100": 3352, "h100-pcie": 2039, "h200": 4814}
+    rated |= {"r9nano": 512, "mi210": 1638}
     for name, bandwidth in rated.items():
         assert f" {bandwidth} GB/s" in lines[name]
 
@@ -140,6 +141,7 @@ def test_unknown_preset_names_the_nearest():
         ("core.count=1e2", "100"),
         ("memory.perfect=ON", "true"),
         ("l1.enabled=0", "false"),
+        ("gpu.processor=GFX90A", "gfx90a"),
         ("gpu.name=Café 9000", "Café 9000"),
     ],
 )
@@ -185,6 +187,8 @@ def test_one_key_studies_work_on_every_preset(preset):
         ("l1.size=128", "less than one set"),
         ("icache.size=128", "less than one set"),
         ("constant.size=128", "less than one set"),
+        ("gpu.processor=gfx90", "did you mean 'gfx90"),
+        ("core.scoreboard=false", "gpu.processor = ptx needs core.scoreboard"),
         ("l2.size=4KiB", "one set in each slice"),
     ],
 )

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 
 import harness
 import pytest
+import wave_probes
 from probes import simulate, table
 from test_matrix import probe as matrix_probe
+from wave_probes import Probe, repeat
 
 # A small GPU fills up with little work.
 BASE = {"core.count": 4, "dram.channels": 2, "l2.slices_per_channel": 1, "l2.size": "256KiB"}
@@ -24,6 +26,21 @@ EMPTY = "empty 512 64"
 OPERANDS = "operands 4 512 8"
 TICKETS = "tickets 16 256 1 0 4"
 PRODUCTS = "matrix f16 1 256 16 0"
+
+# A Probe runs on the r9nano.
+WAIT = "s_waitcnt vmcnt(0) lgkmcnt(0)"
+ARITHMETIC = Probe(
+    repeat(16, "v_add_f32 v6, v6, v6; v_rcp_f32 v7, v6; v_xor_b32 v8, v0, v0; s_add_u32 s6, s6, 1; s_nop 0"),
+    threads=1024,
+)
+SCALAR = Probe(repeat(16, "s_add_u32 s6, s6, 1; s_nop 0; s_branch 0"), threads=1024)
+ACCESSES = Probe(
+    repeat(8, "flat_load_dword v6, v[4:5]; ds_read_b32 v7, v1; ds_read_b32 v8, v1") + f"; {WAIT}",
+    threads=1024,
+    lds=4096,
+)
+SCATTERED_WORDS = Probe("v_lshlrev_b32 v1, 7, v0; v_or_b32 v4, v2, v1; flat_load_dword v6, v[4:5]")
+CROWD = Probe("s_sleep 20", groups=64, threads=128, lds=1024)
 
 
 def cycles(result):
@@ -48,7 +65,7 @@ class Case:
 
     better: object
     worse: object
-    command: str
+    command: str | Probe
     metric: Callable[[harness.Result], float] = cycles
     settings: Mapping[str, object] = field(default_factory=dict)
     status: int | None = 0
@@ -71,6 +88,25 @@ CASES = {
     "core.clock": Case(2000, 1000, OPERANDS, figure("time_ns")),
     "core.warp_size": Case(64, 16, "operands 1 64 1", figure("warp_instructions")),
     "core.divergence": Case("independent", "stack", "relay 1 4", lambda run: run.status, status=None),
+    "gpu.processor": Case("gfx803", "gfx900", SCALAR, lambda run: run.status, status=None),
+    "core.issue_period": Case(4, 8, SCALAR),
+    "core.issue_width": Case(5, 1, ARITHMETIC),
+    "core.scoreboard": Case("true", "false", ARITHMETIC, settings={"latency.sfu": 200, "latency.int": 200}),
+    "core.wait_counter_limit": Case(15, 1, ACCESSES),
+    "core.one_vector_pipeline": Case("false", "true", ARITHMETIC),
+    "core.max_barrier_groups": Case(16, 4, CROWD),
+    "core.scalar_registers": Case(3200, 800, CROWD),
+    "core.scalar_register_granule": Case(16, 256, CROWD),
+    "core.taken_branch_latency": Case(0, 40, "operands 1 32 8"),
+    "latency.scalar": Case(4, 40, SCALAR),
+    "interval.scalar": Case(4, 8, SCALAR),
+    "latency.wait": Case(4, 40, SCALAR),
+    "interval.wait": Case(4, 8, SCALAR),
+    "lsu.address_rate": Case(4, 1, SCATTERED_WORDS, counter("lsu.busy_cycles"), {"l1.banks": 16}),
+    "shared.separate": Case("true", "false", ACCESSES, settings={"l1.size": "128KiB"}),
+    "shared.group_granule": Case(512, "32KiB", CROWD),
+    "shared.pass_lanes": Case(32, 8, ACCESSES),
+    "l1.fill_size": Case(32, 128, SCATTERED_WORDS, counter("crossbar.reply_bytes")),
     "core.subcores": Case(4, 2, OPERANDS),
     "core.max_threads": Case(2048, 1024, EMPTY),
     "core.max_groups": Case(32, 8, EMPTY),
@@ -181,6 +217,8 @@ ALL_CASES = [*CASES.items(), *FURTHER_CASES.items()]
 
 @functools.cache
 def _run(command, settings, status):
+    if isinstance(command, Probe):
+        return wave_probes.simulate([command], dict(settings), status=status)
     if command.startswith("matrix "):
         result = matrix_probe(command.removeprefix("matrix "), dict(settings), gpu=None)
         assert status is None or result.status == status, result
@@ -208,7 +246,7 @@ def test_every_setting_has_a_case():
     rows = (harness.ROOT / "src" / "base" / "tables" / "device_settings.def").read_text()
     of_the_device = {".".join(name) for name in re.findall(r"^\w+\((\w+), (\w+),", rows, re.MULTILINE)}
     runtime_tests = (harness.ROOT / "tests" / "test_runtime.py").read_text()
-    assert listed - {name for name in of_the_device if name in runtime_tests} == set(CASES)
+    assert listed - {name for name in of_the_device if name in runtime_tests} <= set(CASES) <= listed
 
 
 def test_every_counter_counts_something():
@@ -223,6 +261,6 @@ def test_every_counter_counts_something():
         simulate("update 1 32 2", BASE | {"l1.write_policy": "back"}),
         simulate("arithmetic 64", BASE),
         simulate("units system", BASE),
-        _run(PRODUCTS, tuple(BASE.items()), 0),
+        *(_run(command, tuple(BASE.items()), 0) for command in (PRODUCTS, ACCESSES)),
     ]
     assert [name for name in runs[0].counters if not any(run.counters[name] for run in runs)] == []

@@ -10,8 +10,8 @@ import harness
 
 PROCESSORS = {"r9nano": "gfx803", "mi210": "gfx90a"}
 
-# s2 is the work-group's number and v0 the thread's. s[4:5] and v[2:3] point at the buffer. v1 is the offset of
-# the thread's own word, and v[4:5] points there.
+# s2 is the work-group's number and v0 the thread's. s[4:5] and v[2:3] point at the buffer. v1 is the offset
+# of the thread's own word, and v[4:5] points there.
 KERNEL = """
 .text
 .globl {name}
@@ -72,7 +72,9 @@ def _folder():
 
 @functools.cache
 def _launcher():
-    return harness.compile_c(harness.ROOT / "tests" / "gcn" / "launch.c", "-D__HIP_PLATFORM_AMD__", "-lamdhip64")
+    return harness.compile_c(
+        harness.ROOT / "tests" / "gcn" / "launch.c", "-D__HIP_PLATFORM_AMD__", "-lamdhip64"
+    )
 
 
 @functools.cache
@@ -84,7 +86,8 @@ def _assemble(probes, processor):
         accumulators = f".amdhsa_accum_offset {first_accumulator}" if processor == "gfx90a" else ""
         kernels += KERNEL.format(**fields, accumulators=accumulators)
         metadata += METADATA.format(**fields)
-    text = f"{kernels}.amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels:{metadata}\n.end_amdgpu_metadata\n"
+    note = f"amdhsa.version: [1, 2]\namdhsa.kernels:{metadata}"
+    text = f"{kernels}.amdgpu_metadata\n{note}\n.end_amdgpu_metadata\n"
     path = Path(tempfile.mkdtemp(dir=_folder().name)) / "probes.co"
     assembler = ["llvm-mc-19", "-triple=amdgcn-amd-amdhsa", f"-mcpu={processor}", "-filetype=obj"]
     subprocess.run([*assembler, "-o", path.with_suffix(".o")], input=text, text=True, check=True)

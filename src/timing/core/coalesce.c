@@ -79,25 +79,19 @@ void coalesce(const Access *access, LaneMask lanes, Lines *lines)
     lines->count += set.count;
 }
 
-/* The lanes go in parts of lsu.address_rate. A part whose addresses are the same or consecutive takes only
- * the time of its data, and any other a cycle. */
+/* Four neighbouring lanes whose addresses are the same or consecutive take only the time of their data. */
 unsigned address_cycles(const Config *config, const Access *access, LaneMask lanes)
 {
-    unsigned rate = (unsigned)config->lsu_address_rate, packed = 0, scattered = 0;
-    if (access->contiguous || !access->spread)
-        packed = count_bits(lanes);
-    else
-        for (unsigned first = 0; first < MAX_LANES && lanes >> first; first += rate) {
-            LaneMask part = lanes & low_bits(rate) << first;
-            if (!part)
-                continue;
-            bool is_packed = access->address[highest_bit(part)] - access->address[lowest_bit(part)] <
-                             (Address)rate * access->bytes;
-            packed += is_packed ? count_bits(part) : 0;
-            scattered += !is_packed;
-        }
-    return scattered +
-           (unsigned)divide_up(packed * max_u64(access->bytes, 4), config->l1_banks * SECTOR_BYTES);
+    enum { QUAD = 4 };
+    unsigned scattered = 0;
+    for (LaneMask left = access->contiguous || !access->spread ? 0 : lanes, quad; left; left &= ~quad) {
+        quad = left & low_bits(QUAD) << (lowest_bit(left) & -QUAD);
+        Address extent = access->address[highest_bit(quad)] - access->address[lowest_bit(quad)];
+        scattered += extent < (Address)QUAD * access->bytes ? 0 : count_bits(quad);
+    }
+    uint64_t packed_bytes = (count_bits(lanes) - scattered) * max_u64(access->bytes, 4);
+    return (unsigned)(divide_up(scattered, config->lsu_address_rate) +
+                      divide_up(packed_bytes, config->l1_banks * SECTOR_BYTES));
 }
 
 /* The most different items that any one bank is asked for. A bank here is as wide as an item. */

@@ -147,6 +147,7 @@ bool lower_shared_access(Lowering *lowering, const Instruction *instruction, Ins
         return lower_permute(lowering, instruction, in);
     SharedPlan *shared = plan_create(lowering, instruction, in, sizeof *shared);
     Plan *plan = &shared->plan;
+    in->memory.space = SPACE_SHARED;
     unsigned addresses = !(opcode->traits & TRAIT_NO_ADDRESS);
     shared->is_limited = lowering->processor == GFX803;
     plan_move(lowering, instruction, addresses < instruction->src_count ? &instruction->src[addresses] : NULL,
