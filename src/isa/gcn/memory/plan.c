@@ -115,7 +115,7 @@ bool lower_access(Lowering *lowering, const Instruction *instruction, Insn *in)
     if (instruction->glc && in->flags & INSN_LOAD)
         in->flags |= INSN_DEVICE_SCOPE;
     list_vector_registers(lowering, instruction, in);
-    if (instruction->encoding != ENCODING_MIMG && opcode->data == TYPE_NONE) {
+    if (opcode->id == OP_ds_nop || (instruction->encoding != ENCODING_MIMG && opcode->data == TYPE_NONE)) {
         in->exec = exec_no_access; /* caches hold no values */
         return true;
     }
