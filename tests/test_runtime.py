@@ -210,7 +210,15 @@ def test_stripped_library_is_refused_only_when_it_uses_the_gpu(tmp_path):
 
 
 def test_program_without_ptx():
-    result = passed(run(program("scenarios", "-gencode=arch=compute_80,code=sm_80"), "machine_code"), 125)
+    source = """#include <cstdio>
+        __global__ void kernel() {}
+        int main() {
+            for (int i = 0; i < 2; i++)
+                kernel<<<1, 1>>>(), puts(cudaGetErrorName(cudaGetLastError()));
+        }
+    """
+    result = run(compile_cuda(source, "-gencode=arch=compute_80,code=sm_80"))
+    assert (result.status, result.stdout) == (125, "cudaErrorNotSupported\n" * 2)
     assert result.stderr.count("only machine code") == 1
     assert "code=compute_80" in result.stderr
 

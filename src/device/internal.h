@@ -120,6 +120,7 @@ Command *marker_create(void);
 Command *holder_create(Resource *resource, uint64_t count); /* keeps references until it completes */
 Command *kernel_create(Device *device, const KernelWork *work, uint64_t queue_id);
 Command *transfer_create(Device *device, const TransferWork *work);
+Command *copy_create(Device *device, const TransferWork *work); /* whose sides may be in arrays */
 Command *host_call_create(const HostWork *work);
 
 /* pools.c */

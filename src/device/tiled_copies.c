@@ -90,21 +90,39 @@ static bool is_on_host(const Region *region)
     return !region || region->kind == REGION_PINNED || region->kind == REGION_REGISTERED;
 }
 
-void device_copy_tiled(Device *device, Queue *queue, Strided to, Strided from, Extent extent, bool wait)
+static bool has_array(const Device *device, Strided to, Strided from)
 {
-    if (!region_holds_array(device_region(device, to.base)) &&
-        !region_holds_array(device_region(device, from.base))) {
-        device_copy(device, queue, to, from, extent, wait);
-        return;
-    }
-    const Region *to_region = device_region(device, to.base), *from_region = device_region(device, from.base);
+    return region_holds_array(device_region(device, to.base)) ||
+           region_holds_array(device_region(device, from.base));
+}
+
+static TiledCopy *tiled_copy_create(const Device *device, Strided to, Strided from, Extent extent)
+{
     TiledCopy *copy = command_create(&tiled_copy_type, sizeof *copy);
     copy->to = to;
     copy->from = from;
     copy->extent = extent;
-    copy->path = is_on_host(to_region)     ? PATH_TO_HOST
-                 : is_on_host(from_region) ? PATH_TO_DEVICE
-                                           : PATH_IN_DEVICE;
+    copy->path = is_on_host(device_region(device, to.base))     ? PATH_TO_HOST
+                 : is_on_host(device_region(device, from.base)) ? PATH_TO_DEVICE
+                                                                : PATH_IN_DEVICE;
+    return copy;
+}
+
+Command *copy_create(Device *device, const TransferWork *work)
+{
+    if (!has_array(device, work->to, work->from))
+        return transfer_create(device, work);
+    return &tiled_copy_create(device, work->to, work->from, work->extent)->command;
+}
+
+void device_copy_tiled(Device *device, Queue *queue, Strided to, Strided from, Extent extent, bool wait)
+{
+    if (!has_array(device, to, from)) {
+        device_copy(device, queue, to, from, extent, wait);
+        return;
+    }
+    const Region *to_region = device_region(device, to.base), *from_region = device_region(device, from.base);
+    TiledCopy *copy = tiled_copy_create(device, to, from, extent);
     wait = wait || !to_region;
     if (!wait && !from_region) {
         copy->staging = reallocate(NULL, extent.rows * extent.slices, extent.row_bytes);

@@ -53,7 +53,7 @@ Command *command_of_work(Device *device, const Work *work, uint64_t queue_id)
 {
     switch (work->kind) {
     case WORK_KERNEL: return kernel_create(device, &work->kernel, queue_id);
-    case WORK_COPY:
+    case WORK_COPY: return copy_create(device, &work->transfer);
     case WORK_FILL: return transfer_create(device, &work->transfer);
     case WORK_HOST: return host_call_create(&work->host);
     case WORK_RECORD: return record_create((DeviceEvent *)work->resource);

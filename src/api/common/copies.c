@@ -148,8 +148,7 @@ static Strided box_at(struct cudaPitchedPtr pitched, struct cudaPos corner)
 static cudaError_t copy_3d(const struct cudaMemcpy3DParms *p, Order order)
 {
     if (p && (p->srcArray || p->dstArray))
-        return order.description ? unsupported("a copy to or from an array in a graph")
-                                 : copy_3d_with_arrays(p, order.stream, order.blocking);
+        return copy_3d_with_arrays(p, order.stream, order.blocking, order.description);
     if (!p || !p->srcPtr.ptr || !p->dstPtr.ptr)
         return cudaErrorInvalidValue;
     if (p->extent.depth > 1 && (p->extent.height > p->srcPtr.ysize || p->extent.height > p->dstPtr.ysize))

@@ -115,6 +115,6 @@ void limits_reset(void);
 /* The device has destroyed its allocations and modules. */
 void note_reset(void);
 
-/* cudaMemcpy3D, when either side or both is an array. */
+/* cudaMemcpy3D, when either side or both is an array. With a `description`, the work goes there. */
 cudaError_t copy_3d_with_arrays(const struct cudaMemcpy3DParms *parameters, cudaStream_t stream,
-                                bool blocking);
+                                bool blocking, Work *description);

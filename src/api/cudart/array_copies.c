@@ -1,4 +1,5 @@
 /* Copies to, from and between arrays. Every form comes down to `copy_box`. */
+#include "api/common/work.h"
 #include "api/cudart/arrays.h"
 
 /* A corner of a box in an array, with `x` in bytes, or a box of plain memory. */
@@ -13,6 +14,7 @@ typedef struct {
     CopyKind kind;
     cudaStream_t stream;
     bool blocking;
+    Work *description; /* if given, the work goes here and to no stream */
 } Order;
 
 static Order waiting(CopyKind kind) { return (Order){.kind = kind, .blocking = true}; }
@@ -59,20 +61,58 @@ static bool is_device_side(Side side)
     return side.is_array || memory_type_of(side.memory.base) == cudaMemoryTypeDevice;
 }
 
+/* Writes a side as cudaMemcpy3D takes it, which counts an array's columns in elements. */
+static cudaError_t note_side(Side side, Extent extent, cudaArray_t *handle, struct cudaPos *corner,
+                             struct cudaPitchedPtr *pitched, size_t *width)
+{
+    if (!side.is_array) {
+        *pitched = (struct cudaPitchedPtr){
+            host_pointer(side.memory.base), side.memory.row_pitch, extent.row_bytes,
+            side.memory.slice_pitch ? side.memory.slice_pitch / side.memory.row_pitch : extent.rows};
+        return cudaSuccess;
+    }
+    const Descriptor *array;
+    TRY(array_of(side.array, &array));
+    uint64_t bytes = texel_bytes(array->image.format);
+    *handle = (cudaArray_t)side.array;
+    *corner = (struct cudaPos){side.x / bytes, side.y, side.z};
+    *width = extent.row_bytes / bytes;
+    return cudaSuccess;
+}
+
+static cudaError_t keep_for_graph(Side to, Side from, TransferWork transfer, Order order)
+{
+    Work work = {WORK_COPY, .transfer = transfer};
+    Extent extent = transfer.extent;
+    struct cudaMemcpy3DParms *p = &notes_of(&work)->copy;
+    *p = (struct cudaMemcpy3DParms){.extent = {0, extent.rows, extent.slices}, .kind = order.kind};
+    TRY(note_side(to, extent, &p->dstArray, &p->dstPos, &p->dstPtr, &p->extent.width));
+    TRY(note_side(from, extent, &p->srcArray, &p->srcPos, &p->srcPtr, &p->extent.width));
+    if (!order.description)
+        return submit(order.stream, &work);
+    *order.description = work;
+    return cudaSuccess;
+}
+
 static cudaError_t copy_box(Side to, Side from, Extent extent, Order order)
 {
     CopyKind kind = order.kind;
     if ((unsigned)kind > cudaMemcpyDefault)
         return cudaErrorInvalidMemcpyDirection;
-    Queue *queue;
-    TRY(queue_of(order.stream, &queue));
+    Stream *stream;
+    TRY(stream_of(order.stream, &stream));
     if (!extent.row_bytes || !extent.rows || !extent.slices)
-        return cudaSuccess;
+        return order.description ? cudaErrorInvalidValue : cudaSuccess;
     Strided to_box, from_box;
     TRY(box_of(to, extent, kind, kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice,
                &to_box));
     TRY(box_of(from, extent, kind, kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice,
                &from_box));
+    if (order.description || (is_captured(stream) && !order.blocking))
+        return keep_for_graph(to, from, (TransferWork){.to = to_box, .from = from_box, .extent = extent},
+                              order);
+    Queue *queue;
+    TRY(queue_of(order.stream, &queue));
     device_copy_tiled(the_device, queue, to_box, from_box, extent,
                       order.blocking && !(is_device_side(to) && is_device_side(from)));
     return cudaSuccess;
@@ -102,7 +142,7 @@ static cudaError_t side_3d(cudaArray_const_t handle, struct cudaPitchedPtr pitch
 }
 
 cudaError_t copy_3d_with_arrays(const struct cudaMemcpy3DParms *parameters, cudaStream_t stream,
-                                bool blocking)
+                                bool blocking, Work *description)
 {
     struct cudaExtent extent = parameters->extent;
     Side to, from;
@@ -110,7 +150,7 @@ cudaError_t copy_3d_with_arrays(const struct cudaMemcpy3DParms *parameters, cuda
     TRY(side_3d(parameters->dstArray, parameters->dstPtr, parameters->dstPos, extent, &to, &element_bytes));
     TRY(side_3d(parameters->srcArray, parameters->srcPtr, parameters->srcPos, extent, &from, &element_bytes));
     return copy_box(to, from, (Extent){extent.width * element_bytes, extent.height, extent.depth},
-                    (Order){parameters->kind, stream, blocking});
+                    (Order){parameters->kind, stream, blocking, description});
 }
 
 /* Two dimensions. */

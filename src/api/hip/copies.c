@@ -17,7 +17,8 @@ hipError_t own_copy_and_wait(void *to, const void *from, size_t size, hipMemcpyK
     return api_stream_synchronize(stream);
 }
 
-hipError_t copy_3d_with_arrays(const hipMemcpy3DParms *parameters, hipStream_t stream, bool blocking)
+hipError_t copy_3d_with_arrays(const hipMemcpy3DParms *parameters, hipStream_t stream, bool blocking,
+                               Work *description)
 {
     return unsupported("a copy to or from an array");
 }

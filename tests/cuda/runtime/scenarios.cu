@@ -247,9 +247,6 @@ static void run(const std::string &name)
         for (int i = 0; i < 2; i++)
             TRUE((undecodable<<<1, 1>>>(), cudaGetLastError()) != cudaSuccess);
         LAUNCH_GIVES(cudaSuccess, work<<<1, 1>>>(word(), 1));
-    } else if (name == "machine_code") {
-        LAUNCH_GIVES(cudaErrorNotSupported, work<<<1, 1>>>(word(), 1));
-        LAUNCH_GIVES(cudaErrorNotSupported, spin<<<1, 1>>>(word()));
     } else if (name == "fork") {
         in_child(cudaSuccess);
         work<<<1, 1>>>(word(), 1);

@@ -287,10 +287,41 @@ static void check_surfaces()
     EQUAL(after_formatted_store<int4>({7, 8, 9, -70000}).w, -70000);
 }
 
+// Each launch copies what the host's memory holds by then.
+static void check_graphs()
+{
+    int *texels;
+    cudaStream_t stream;
+    cudaGraph_t graph;
+    cudaGraphNode_t upload, onward;
+    cudaGraphExec_t exec;
+    cudaArray_t first = make_array(W, H), second = make_array(W, H);
+    OK(cudaMallocHost(&texels, W * H * sizeof(int)));
+    OK(cudaStreamCreate(&stream));
+    OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    OK(cudaMemcpy2DToArrayAsync(first, 0, 0, texels, W * sizeof(int), W * sizeof(int), H, cudaMemcpyDefault,
+                                stream));
+    OK(cudaStreamEndCapture(stream, &graph));
+    size_t count = 1;
+    cudaMemcpy3DParms copy = {};
+    OK(cudaGraphGetNodes(graph, &upload, &count));
+    OK(cudaGraphMemcpyNodeGetParams(upload, &copy));
+    TRUE(copy.dstArray == first && copy.srcPtr.ptr == texels && copy.extent.width == W);
+    copy = {first, {}, {}, second, {}, {}, {W, H, 1}, cudaMemcpyDeviceToDevice};
+    OK(cudaGraphAddMemcpyNode(&onward, graph, &upload, 1, &copy));
+    OK(cudaGraphInstantiate(&exec, graph, 0));
+    for (int start : {5, 900}) {
+        std::iota(texels, texels + W * H, start);
+        OK(cudaGraphLaunch(exec, stream));
+        TRUE(read_array(second) == counting(W * H, start));
+    }
+}
+
 int main()
 {
     OK(cudaMallocManaged(&out, 64 * sizeof(int)));
     check_copies();
+    check_graphs();
     check_descriptions();
     check_lookups();
     check_surfaces();
