@@ -83,6 +83,7 @@ if __name__ == "__main__":
     found = compare(Path(argument) for argument in sys.argv[1:])
     print(*found.disagreements, sep="\n")
     print(
-        f"{found.code_objects} code objects, {found.instructions} instructions, {len(found.disagreements)} disagree"
+        f"{found.code_objects} code objects, {found.instructions} instructions, "
+        f"{len(found.disagreements)} disagree"
     )
     sys.exit(bool(found.disagreements) or not found.instructions)

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from disassembly import PROCESSORS, compare, disagreements, disassemble
 
+GRAPHICS = re.compile("^exp |v_interp|lds_direct")
 ENCODED = re.compile(r"^\t(.*?)\s*; encoding: \[([0-9a-fx,]+)\]", re.MULTILINE)
 
 
@@ -146,18 +147,23 @@ def llvm_mc(processor, text, *options):
     return done.stdout
 
 
+def llvm_disassemble(processor, values):
+    lines = "".join(f"[{' '.join(map(hex, value.to_bytes(8, 'little')))}]\n" for value in values)
+    return llvm_mc(processor, lines, "-disassemble")
+
+
+def words_of(encoding):
+    data = bytes.fromhex(encoding.replace("0x", "").replace(",", ""))
+    return struct.unpack(f"<{len(data) // 4}I", data)
+
+
 def valid_encodings(processor, values):
     """LLVM's text for the instructions that it makes of those values, by their words."""
-    lines = "".join(f"[{' '.join(map(hex, value.to_bytes(8, 'little')))}]\n" for value in values)
     # Its disassembler lets through much that its assembler refuses.
-    assembled = llvm_mc(processor, llvm_mc(processor, lines, "-disassemble"), "-show-encoding")
-    lines = "".join(f"[{listed}]\n" for _, listed in ENCODED.findall(assembled))
-    found = {}
-    for text, listed in ENCODED.findall(llvm_mc(processor, lines, "-disassemble", "-show-encoding")):
-        data = bytes.fromhex(listed.replace("0x", "").replace(",", ""))
-        if not re.search("^exp |v_interp|lds_direct", text):
-            found[struct.unpack(f"<{len(data) // 4}I", data)] = text
-    return found
+    assembled = llvm_mc(processor, llvm_disassemble(processor, values), "-show-encoding")
+    lines = "".join(f"[{encoding}]\n" for _, encoding in ENCODED.findall(assembled))
+    listed = ENCODED.findall(llvm_mc(processor, lines, "-disassemble", "-show-encoding"))
+    return {words_of(encoding): text for text, encoding in listed if not GRAPHICS.search(text)}
 
 
 def row_names(texts):
@@ -176,6 +182,19 @@ def test_random_encodings(processor, tries):
     decoded = row_names(line[2:] for line in lines if line[0] != "0")
     assert len(decoded) > 900
     assert decoded == row_names(expected.values())
+
+
+def test_literals_that_no_assembler_would_write():
+    """Compilers leave bits above a 16-bit operand, and a relocation can make any value."""
+    names = "v_add_u16 v_add_f16 v_add_f32 v_add_u32 v_fmac_f64 v_dot2c_f32_f16 v_dot2c_i32_i16"
+    lines = [f"{name} {'v[0:1], 0x99, v[0:1]' if '64' in name else 'v0, 0x99, v0'}" for name in names.split()]
+    lines += ["v_madak_f16 v0, v0, v0, 0x99", "v_cmp_lt_i64 vcc, 0x99, v[0:1]", "s_mov_b64 s[0:1], 0x99"]
+    listed = ENCODED.findall(llvm_mc("gfx90a", "\n".join(lines), "-show-encoding"))
+    assert len(listed) == len(lines)
+    literals = [0, 64, 0xFFFF, 0x3C00, 0xFFFFB800, 0xFFFFFFF0, 0x10001, 0x3F800000, 0x3FF00000, 0x3E22F983]
+    words = [(words_of(encoding)[0], literal) for _, encoding in listed for literal in literals]
+    texts = llvm_disassemble("gfx90a", (first | second << 32 for first, second in words)).splitlines()[1:]
+    assert not disagreements("gfx90a", dict(zip(words, map(str.strip, texts), strict=True)))
 
 
 @pytest.mark.parametrize("processor", PROCESSORS.values())

@@ -37,9 +37,11 @@ static unsigned shortest_code(const Field *field, OperandType type)
     if (field->number != CODE_LITERAL)
         return field->number;
     Decoder unused = {.processor = GFX900};
+    uint64_t value = type == TYPE_I64 ? (uint32_t)field->value : field->value;
+    uint64_t compared = type == TYPE_F16 ? UINT16_MAX : UINT64_MAX;
     for (unsigned code = CODE_ZERO; code <= CODE_LAST_FLOAT; code++) {
         Field constant = source_field(&unused, code, type);
-        if (constant.kind == FIELD_CONSTANT && constant.value == field->value)
+        if (constant.kind == FIELD_CONSTANT && !((constant.value ^ value) & compared))
             return code;
     }
     return CODE_LITERAL;
@@ -57,7 +59,9 @@ static void print_constant(FILE *out, const Field *field, OperandType type)
     else if (code <= CODE_LAST_FLOAT)
         fputs(floats[code - CODE_FIRST_FLOAT], out);
     else
-        fprintf(out, "0x%" PRIx32, (uint32_t)(type == TYPE_F64 ? field->value >> 32 : field->value));
+        fprintf(out, "0x%" PRIx64,
+                type == TYPE_F64 ? field->value >> 32
+                                 : field->value & low_bits(type_bytes(type) == 2 ? 16 : 32));
 }
 
 static void print_field(FILE *out, Processor processor, const Field *field, OperandType type)
