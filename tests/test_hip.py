@@ -220,6 +220,13 @@ def test_assert(gpu, functional):
 
 @both_modes
 @both_presets
-@pytest.mark.parametrize("name", ["fault", "managed", "heap", "grid"])
+@pytest.mark.parametrize("name", ["fault", "managed", "grid"])
 def test_scenario(name, gpu, functional):
     assert passed(scenario(name, gpu=gpu, functional=functional)) == []
+
+
+@pytest.mark.long
+@both_modes
+@both_presets
+def test_malloc_in_kernels(gpu, functional):
+    assert passed(run(compile_hip(SOURCES / "heap.cu"), gpu=gpu, functional=functional)) == []

@@ -24,19 +24,6 @@ __global__ void counts() { atomicAdd(&counter, 1); }
 
 __global__ void asserts(int limit) { assert(threadIdx.x < limit); }
 
-__global__ void allocates(int **blocks)
-{
-    int count = threadIdx.x % 4 == 0 ? 5000 : 10 * threadIdx.x;
-    int *block = blocks[threadIdx.x] = (int *)malloc(count * sizeof(int));
-    block[0] = block[count - 1] = threadIdx.x;
-}
-
-__global__ void frees(int **blocks, int *sum)
-{
-    atomicAdd(sum, blocks[threadIdx.x][0]);
-    free(blocks[threadIdx.x]);
-}
-
 __global__ void rotates(int *values, int rounds)
 {
     cooperative_groups::grid_group grid = cooperative_groups::this_grid();
@@ -79,11 +66,6 @@ int main(int argc, char **argv)
         counts<<<1, 1>>>();
         OK(hipDeviceSynchronize());
         EQUAL(counter, 41);
-    } else if (scenario == "heap") {
-        int **blocks = device_zeros<int *>(8);
-        allocates<<<1, 8>>>(blocks);
-        frees<<<1, 8>>>(blocks, values);
-        EQUAL(read_device(values), 28);
     } else if (scenario == "grid") {
         int rounds = 5;
         void *arguments[] = {&values, &rounds};
