@@ -40,12 +40,8 @@ def test_events_repeat():
     assert first.repeatable_text == second.repeatable_text
 
 
-def test_events_in_a_functional_run():
-    passing_run(PROGRAMS / "events.c", functional=True)
-
-
 def test_threads_and_a_callback_that_was_never_flushed():
-    passing_run(PROGRAMS / "events.c", "host-paced")
+    passing_run(PROGRAMS / "events.c", "host-paced", functional=True)
 
 
 @on_both_vendors
@@ -70,7 +66,7 @@ def test_images(gpu):
 def test_the_example_does_not_depend_on_host_addresses(gpu):
     first, second = (passing_run(EXAMPLES / "blur.c", gpu=gpu) for _ in range(2))
     assert first.repeatable_text == second.repeatable_text
-    from_buffer, from_image = (kernel["counters"]["texture.lookups"] for kernel in first.kernels)
+    from_buffer, from_image = (kernel["counters"]["texture.fetches"] for kernel in first.kernels)
     assert from_buffer == 0 < from_image
 
 

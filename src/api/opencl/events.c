@@ -212,8 +212,11 @@ cl_int api_wait_for_events(cl_uint count, const cl_event *events)
     return result;
 }
 
+/* The device stands still during a callback, so that callbacks come in order. */
 static cl_int poll_status(cl_event event)
 {
+    if (in_callback())
+        return event->status;
     device_run_slice(the_device, has_ended, object_hold(event));
     cl_int status = event->status;
     object_drop(event);
