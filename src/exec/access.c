@@ -135,6 +135,20 @@ ALWAYS_INLINE void store_rows(Exec *x, const Insn *in, uintptr_t origin, size_t 
     }
 }
 
+/* An atomic on one word, with one operand, in memory that is written directly. */
+static void update_words(Exec *x, const Insn *in, uintptr_t origin)
+{
+    const uint32_t *operands = operand_lanes(x, in->src[1]);
+    uint32_t *results = in->dst_count ? operand_lanes(x, in->dst[0]) : NULL;
+    AtomicFn operation = in->memory.atomic;
+    FOR_EACH_LANE(lane, x->mask) {
+        uint32_t *word = host_pointer(origin + x->access.address[lane]), old = *word;
+        *word = (uint32_t)operation(old, operands[lane], 0);
+        if (results)
+            results[lane] = old;
+    }
+}
+
 /* Gives each element size loops of its own. */
 #define WITH_ELEMENT_SIZE(function, x, in, origin) \
     switch ((in)->memory.element_bytes) {          \
@@ -243,6 +257,9 @@ ALWAYS_INLINE void access_gathered(Exec *x, const Insn *in, uint32_t kind, bool 
     if (space == SPACE_LOCAL && !access->spread && in->memory.element_bytes == 4 &&
         access->address[0] % 4 == 0) {
         access_local_rows(x, in, kind == INSN_LOAD);
+    } else if (kind == INSN_ATOMIC && !logged && access->bytes == 4 && in->memory.elements == 1 &&
+               in->src_count == 2) {
+        update_words(x, in, host_origin(x, space));
     } else if (space == SPACE_LOCAL || kind == INSN_ATOMIC || (lenient && in->memory.part)) {
         access_checked_lanes(x, in, space, x->mask);
     } else if (kind == INSN_LOAD) {

@@ -1,44 +1,45 @@
 /* The DS instructions that move values between lanes and touch no memory. An inactive lane gives 0. */
-#include "isa/gcn/memory/plan.h"
-
-ALWAYS_INLINE uint32_t chosen_if(LaneMask mask, unsigned chunk, unsigned i)
-{
-    return (uint32_t)(mask >> chunk) & chunk_bit[i] ? UINT32_MAX : 0;
-}
-
-ALWAYS_INLINE void write_active(Exec *x, Operand dst, const uint32_t *restrict values)
-{
-    uint32_t *restrict row = operand_lanes(x, dst);
-    for (unsigned chunk = 0; chunk < WAVE_LANES; chunk += CHUNK_LANES)
-        for (unsigned i = 0; i < CHUNK_LANES; i++)
-            row[chunk + i] ^= (row[chunk + i] ^ values[chunk + i]) & chosen_if(x->mask, chunk, i);
-}
+#include "isa/gcn/memory/word_lookup.h"
 
 /* Each lane takes the value of the lane that its address names, at four bytes a lane. */
-ALWAYS_INLINE void pull(Exec *x, const Insn *in, const uint32_t *addresses, Operand source)
+ALWAYS_INLINE void pull(Exec *x, const Insn *in, const uint32_t *addresses, Operand source,
+                        WordLookup look_up)
 {
     const uint32_t *row = operand_lanes(x, source);
-    uint32_t offered[WAVE_LANES], results[WAVE_LANES];
-    for (unsigned chunk = 0; chunk < WAVE_LANES; chunk += CHUNK_LANES)
-        for (unsigned i = 0; i < CHUNK_LANES; i++)
-            offered[chunk + i] = row[chunk + i] & chosen_if(x->mask, chunk, i);
-    for (unsigned lane = 0; lane < WAVE_LANES; lane++)
-        results[lane] = offered[(addresses[lane] + in->variant) / 4 % WAVE_LANES];
-    write_active(x, in->dst[0], results);
+    _Alignas(HOST_CACHE_LINE) uint32_t offered[(ROW_BYTES + LOOKUP_SLACK_BYTES) / sizeof(uint32_t)],
+        offsets[WAVE_LANES];
+    uint32_t offset = in->variant;
+    lanes_as_words(x->mask, offered);
+    for (unsigned lane = 0; lane < WAVE_LANES; lane++) {
+        offered[lane] &= row[lane];
+        offsets[lane] = (addresses[lane] + offset) % ROW_BYTES & ~3U;
+    }
+    look_up(operand_lanes(x, in->dst[0]), x->mask, (const uint8_t *)offered, offsets);
 }
+
+ALWAYS_INLINE void pull_by_register(Exec *x, const Insn *in, WordLookup look_up)
+{
+    pull(x, in, operand_lanes(x, in->src[0]), in->src[1], look_up);
+}
+
+ALWAYS_INLINE void pull_by_pattern(Exec *x, const Insn *in, WordLookup look_up)
+{
+    pull(x, in, in->details, in->src[0], look_up);
+}
+
+LOOKUP_LOOP(backward, pull_by_register);
+LOOKUP_LOOP(swizzle, pull_by_pattern);
 
 /* Of the lanes that send to the same one, the highest wins. */
 static void exec_push(Exec *x, const Insn *in)
 {
     const uint32_t *addresses = operand_lanes(x, in->src[0]), *values = operand_lanes(x, in->src[1]);
-    uint32_t results[WAVE_LANES] = {0};
+    uint32_t results[WAVE_LANES] = {0}, *row = operand_lanes(x, in->dst[0]);
     FOR_EACH_LANE(lane, x->mask)
         results[(addresses[lane] + in->variant) / 4 % WAVE_LANES] = values[lane];
-    write_active(x, in->dst[0], results);
+    FOR_EACH_LANE(lane, x->mask)
+        row[lane] = results[lane];
 }
-
-VECTOR_LOOP(backward, pull(x, in, operand_lanes(x, in->src[0]), in->src[1]));
-VECTOR_LOOP(swizzle, pull(x, in, in->details, in->src[0]));
 
 /* A swizzle stays within each half of the wavefront. */
 static uint32_t swizzle_source(Processor processor, uint32_t pattern, uint32_t lane)

@@ -1,11 +1,15 @@
 /* DS: accesses to the local data share, which is the work-group's shared memory. */
-#include "isa/gcn/memory/plan.h"
+#include "isa/gcn/memory/word_lookup.h"
+
+enum { MAX_WORDS = 4 };
 
 typedef struct {
     Plan plan;
-    Insn second_move; /* of an instruction with two addresses */
-    int32_t second_offset;
     bool is_limited; /* by M0, as on gfx803 */
+    /* A read of whole words finds them this far past its lowest offset. */
+    uint32_t lowest_offset, distances[MAX_WORDS], reach;
+    int32_t second_offset; /* of an instruction with two addresses */
+    Insn second_move;
 } SharedPlan;
 
 static uint32_t m0_of(const Exec *x) { return wave_sgprs(x)[SGPR_M0]; }
@@ -46,6 +50,45 @@ ALWAYS_INLINE void access_addressed(Exec *x, const Insn *in)
 }
 
 VECTOR_LOOP(addressed, access_addressed(x, in));
+
+/* The commonest instruction of a tiled kernel. It works on 32-bit addresses, once for both of a pair. The
+ * wavefronts' state follows shared memory, so a lookup has its slack. */
+ALWAYS_INLINE void read_words(Exec *x, const Insn *in, WordLookup look_up)
+{
+    const SharedPlan *shared = in->memory.details;
+    const uint32_t *bases = operand_lanes(x, shared->plan.address);
+    Access *access = &x->access;
+    LaneMask mask = x->mask;
+    uint32_t first_lane = lowest_bit(mask), size = access_bytes(in), offset = shared->lowest_offset;
+    uint32_t first = bases[first_lane] + offset, spread = 0, highest = 0, irregular = 0;
+    _Alignas(HOST_CACHE_LINE) uint32_t active[WAVE_LANES], addresses[WAVE_LANES];
+    lanes_as_words(mask, active);
+#pragma GCC unroll 1
+    for (uint32_t lane = 0; lane < WAVE_LANES; lane++) {
+        uint32_t on = active[lane];
+        uint32_t difference = ((bases[lane] + offset) ^ first) & on, address = first ^ difference;
+        addresses[lane] = address;
+        spread |= difference;
+        highest = address > highest ? address : highest;
+        irregular |= (address ^ (first + (lane - first_lane) * size)) & on;
+    }
+    if (UNLIKELY((first | spread) % 4 || (uint64_t)highest + shared->reach > limit_of(x, shared))) {
+        addressed.by_width[VECTOR_BASELINE](x, in);
+        return;
+    }
+    for (unsigned word = 0; word < in->dst_count; word++)
+        look_up(operand_lanes(x, in->dst[word]), mask, x->group->shared + shared->distances[word], addresses);
+
+    LaneMask run = mask >> first_lane;
+    access_begin(access, size);
+    access->lanes[SPACE_SHARED] = mask;
+    access->spread = spread;
+    access->contiguous = !irregular && !(run & (run + 1)) && count_bits(size) == 1;
+    for (unsigned lane = 0; lane < WAVE_LANES; lane++)
+        access->address[lane] = addresses[lane];
+}
+
+LOOKUP_LOOP(word_reads, read_words);
 
 static void exec_by_lane_number(Exec *x, const Insn *in)
 {
@@ -106,6 +149,15 @@ static void exec_count(Exec *x, const Insn *in)
         results[lane] = old;
 }
 
+/* In bytes. `half` says which of two addresses. */
+static uint32_t offset_of(const Instruction *instruction, unsigned half)
+{
+    const Opcode *opcode = instruction->opcode;
+    uint32_t unit = type_bytes(opcode->data) * (opcode->traits & TRAIT_STRIDE_64 ? 64 : 1),
+             offsets = (uint32_t)instruction->immediate;
+    return opcode->traits & TRAIT_TWO_OFFSETS ? unit * bits_of(offsets, 8 * half, 8) : offsets;
+}
+
 /* Whether `first` writes a register that `second` reads. */
 static bool clobbers(const Insn *first, const Insn *second, Operand address)
 {
@@ -119,21 +171,31 @@ static bool clobbers(const Insn *first, const Insn *second, Operand address)
 /* The second move runs first, so that of two writes to one address the first stays. */
 static bool split_in_two(Lowering *lowering, const Instruction *instruction, SharedPlan *shared, Insn *in)
 {
-    const Opcode *opcode = instruction->opcode;
     Plan *plan = &shared->plan;
     Insn halves[2] = {part_of_move(lowering, &plan->move, 0, 2), part_of_move(lowering, &plan->move, 1, 2)};
     unsigned last = clobbers(&halves[1], &halves[0], plan->address);
     if (last && clobbers(&halves[0], &halves[1], plan->address))
         return fail(lowering->error, ERROR_UNSUPPORTED,
                     "each of its results overwrites the other's operands");
-    uint32_t unit = type_bytes(opcode->data) * (opcode->traits & TRAIT_STRIDE_64 ? 64 : 1);
     plan->move = halves[last];
-    plan->offset = (int32_t)(unit * bits_of((uint32_t)instruction->immediate, 8 * last, 8));
+    plan->offset = (int32_t)offset_of(instruction, last);
     shared->second_move = halves[!last];
-    shared->second_offset = (int32_t)(unit * bits_of((uint32_t)instruction->immediate, 8 * !last, 8));
+    shared->second_offset = (int32_t)offset_of(instruction, !last);
     in->memory.elements /= 2;
     in->memory.paired = true;
     return true;
+}
+
+static void plan_word_reads(const Instruction *instruction, SharedPlan *shared, const Insn *in)
+{
+    unsigned words_each = in->memory.elements;
+    shared->lowest_offset =
+        (uint32_t)min_u64(offset_of(instruction, 0), offset_of(instruction, in->memory.paired));
+    for (unsigned word = 0; word < in->dst_count; word++) {
+        shared->distances[word] =
+            offset_of(instruction, word / words_each) - shared->lowest_offset + word % words_each * 4;
+        shared->reach = (uint32_t)max_u64(shared->reach, shared->distances[word] + 4);
+    }
 }
 
 bool lower_shared_access(Lowering *lowering, const Instruction *instruction, Insn *in)
@@ -166,5 +228,11 @@ bool lower_shared_access(Lowering *lowering, const Instruction *instruction, Ins
     plan->address = lower_field(lowering, &instruction->src[0], 0);
     in->exec =
         opcode->traits & TRAIT_SOURCE_2 ? exec_from_memory : addressed.by_width[lowering->vector_width];
-    return !(opcode->traits & TRAIT_TWO_OFFSETS) || split_in_two(lowering, instruction, shared, in);
+    if (opcode->traits & TRAIT_TWO_OFFSETS && !split_in_two(lowering, instruction, shared, in))
+        return false;
+    if (in->flags & INSN_LOAD && in->memory.element_bytes == 4) {
+        plan_word_reads(instruction, shared, in);
+        in->exec = word_reads.by_width[lowering->vector_width];
+    }
+    return true;
 }
