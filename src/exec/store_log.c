@@ -115,15 +115,16 @@ static void access_later(const Deferred *work)
 static bool try_access(StoreLog *log, const Exec *x, const Insn *in, unsigned lane, Address address)
 {
     unsigned at = address % LINE_BYTES, size = access_bytes(in);
-    _Alignas(8) uint8_t bytes[MAX_LOAD_BYTES] = {0};
     if (in->flags & INSN_ATOMIC)
         return false;
     if (in->flags & INSN_LOAD) {
+        _Alignas(8) uint8_t bytes[MAX_LOAD_BYTES] = {0};
         bool settled = store_log_read(log, address, bytes, size);
         lane_receive(in, x->pools[POOL_REGISTERS], lane, bytes);
         return settled;
     }
     if (UNLIKELY(in_sector(address, size) < size)) {
+        _Alignas(8) uint8_t bytes[MAX_ACCESS_BYTES] = {0};
         lane_provide(x, in, lane, bytes);
         return store_log_try_write(log, address, bytes, size);
     }

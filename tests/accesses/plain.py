@@ -122,6 +122,19 @@ def unaligned_accesses_see_each_other(w, words, after_atomic):
         write(w.memory, at + 27, 2, w.v[10][lane])
 
 
+@cases(["flat_load_dword v12, v[16:17]", "flat_atomic_or v12, v[16:17], v18 glc"])
+def results_arrive_in_order(w, earlier):
+    """The compiler relies on it, and puts no wait between two loads of one register."""
+    w.fill(8, lambda lane: 4 * lane)
+    describe_buffer(w, MEMORY_BYTES)
+    w.run(
+        f"{BUFFER} {pointer(w)} v_mov_b32 v18, 0\n flat_atomic_or v[16:17], v18\n {earlier}\n"
+        "buffer_load_dword v12, v8, s[40:43], 0 offen offset:1024"
+    )
+    for lane in w.lanes:
+        w.v[12][lane] = read(w.memory, 1024 + 4 * lane, 4)
+
+
 # Of the old value, the operands and their width.
 OPERATIONS = {
     "swap": lambda old, a, b, bits: a,
