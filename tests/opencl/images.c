@@ -35,7 +35,9 @@ static const char source[] =
     "BOTH(image3d, xyzw, get_image_dim(image).y, get_image_depth(image))"
     "constant sampler_t border = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;"
     "kernel void beyond(read_only image2d_t image, global uint4 *out, int kind) {"
-    "    *out = READ(image, border, (int2)(-1, 0));"
+    "    out[0] = READ(image, border, (int2)(-1, 0));"
+    "    out[1] = READ(image, border, (int2)(3, 2));" /* AMD's compiler gives these 16-bit coordinates */
+    "    out[2] = READ(image, (int2)(4, 1));"
     "}";
 
 typedef struct {
@@ -200,7 +202,9 @@ static void texels_convert_both_ways(const Shape *shape, cl_image_format format)
         cl_kernel beyond = prepare("beyond", "", image, buffer);
         SET_ARGUMENT(beyond, 2, kind);
         OK(clEnqueueTask(queue, beyond, NO_EVENTS));
-        read_buffer(buffer, sizeof *got, got);
+        read_buffer(buffer, sizeof got, got);
+        EQUAL(memcmp(&got[1], &colours[2 * 7 + 3], sizeof *got), 0);
+        EQUAL(memcmp(&got[2], &colours[7 + 4], sizeof *got), 0);
         for (int i = 0; i < 4; i++)
             EQUAL(got->bits[i], arrange(format, (uint32_t[4]){0}).bits[i]);
     }

@@ -25,7 +25,7 @@ bool product_load(Product *product, Error *error)
 void product_free(Product *product)
 {
     if (product->module)
-        device_unload(the_device, product->module);
+        device_unload_unused(the_device, product->module);
     arena_free(&product->arena);
     *product = (Product){0};
 }

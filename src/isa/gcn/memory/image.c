@@ -72,15 +72,15 @@ static LaneMask place_lanes(Exec *x, const ImagePlan *plan, const ImageView *vie
     LaneMask inside = 0;
     FOR_EACH_LANE(lane, x->mask) {
         if (plan->traits & IMAGE_MIP) {
-            uint32_t index = address_word(x, plan, coordinates, lane);
+            uint32_t index = address_part(x, plan, coordinates, lane);
             if (index >= image->shape.levels)
                 continue;
             level = image_level(image, index);
         }
-        uint64_t column = address_word(x, plan, 0, lane);
-        uint64_t row = view->dimensions > 1 ? address_word(x, plan, 1, lane) : 0;
+        uint64_t column = address_part(x, plan, 0, lane);
+        uint64_t row = view->dimensions > 1 ? address_part(x, plan, 1, lane) : 0;
         uint64_t slice =
-            view->dimensions > 2 || view->has_layer ? address_word(x, plan, coordinates - 1, lane) : 0;
+            view->dimensions > 2 || view->has_layer ? address_part(x, plan, coordinates - 1, lane) : 0;
         inside |= (LaneMask)(column < level.size[0] && row < level.size[1] && slice < level.slices) << lane;
         x->access.address[lane] = level.base + slice * level.slice_pitch + row * level.row_pitch +
                                   column * texel_bytes(image->format);
@@ -110,7 +110,7 @@ static void exec_query(Exec *x, const Insn *in)
         return;
     const ImageShape *shape = &view.texels.shape;
     FOR_EACH_LANE(lane, x->mask) {
-        uint32_t index = address_word(x, plan, 0, lane);
+        uint32_t index = address_part(x, plan, 0, lane);
         Colour result = {.bits = {0, 0, 0, shape->levels}};
         if (index < shape->levels) {
             ImageLevel level = image_level(&view.texels, index);
@@ -144,8 +144,6 @@ static bool plan_atomic(Lowering *lowering, const Instruction *instruction, Imag
 bool lower_image_access(Lowering *lowering, const Instruction *instruction, Insn *in)
 {
     const Opcode *opcode = instruction->opcode;
-    if (instruction->image.a16)
-        return fail(lowering->error, ERROR_UNSUPPORTED, "16-bit image addresses are not supported");
     if (opcode->id == OP_image_gather4h || opcode->id == OP_image_get_lod)
         return fail(lowering->error, ERROR_UNSUPPORTED, "this image instruction is not supported");
     const Field *data = in->flags & (INSN_STORE | INSN_ATOMIC) ? &instruction->src[0] : NULL;
@@ -161,6 +159,7 @@ bool lower_image_access(Lowering *lowering, const Instruction *instruction, Insn
     plan->address_words = lowering->vgprs - address->number;
     plan->channel = (uint8_t)lowest_bit(mask);
     plan->is_short = instruction->image.r128;
+    plan->has_narrow_address = instruction->image.a16;
     plan->is_array = instruction->image.da;
     plan->is_unnormalized = instruction->image.unorm;
     plan->plan.address = lower_field(lowering, address, 0);

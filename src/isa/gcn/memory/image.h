@@ -14,6 +14,7 @@ typedef struct {
     Processor processor;
     uint32_t traits;
     unsigned address_words;                   /* as many as the kernel has registers for */
+    bool has_narrow_address;                  /* of 16-bit parts, two to a word */
     uint8_t channel;                          /* that a gather reads */
     bool is_short, is_array, is_unnormalized; /* a short descriptor has only its first four words */
 } ImagePlan;
@@ -30,10 +31,12 @@ typedef struct {
 /* Faults, and returns false, for a descriptor that cannot be used. */
 bool image_view_open(Exec *x, const ImagePlan *plan, ImageView *view);
 
-static inline uint32_t address_word(const Exec *x, const ImagePlan *plan, unsigned word, unsigned lane)
+static inline uint32_t address_part(const Exec *x, const ImagePlan *plan, unsigned part, unsigned lane)
 {
     const uint32_t *rows = operand_lanes(x, plan->plan.address);
-    return word < plan->address_words ? rows[word * WAVE_LANES + lane] : 0;
+    unsigned word = plan->has_narrow_address ? part / 2 : part;
+    uint32_t bits = word < plan->address_words ? rows[word * WAVE_LANES + lane] : 0;
+    return plan->has_narrow_address ? bits_of(bits, part % 2 * 16, 16) : bits;
 }
 
 void exec_image_sample(Exec *x, const Insn *in);

@@ -87,10 +87,10 @@ static bool open_sampling(Exec *x, Sampling *sampling)
     return true;
 }
 
-/* Reads a lane's address a word at a time. */
+/* Reads a lane's address a word at a time, or half of one. */
 typedef struct {
     const Sampling *sampling;
-    unsigned lane, word;
+    unsigned lane, word, half;
 } Cursor;
 
 static uint32_t word_of(const Cursor *cursor, unsigned lane)
@@ -100,11 +100,34 @@ static uint32_t word_of(const Cursor *cursor, unsigned lane)
                : 0;
 }
 
+static uint32_t next_word(Cursor *cursor)
+{
+    uint32_t word = word_of(cursor, cursor->lane);
+    cursor->word++;
+    return word;
+}
+
+static float float_of(const Cursor *cursor, unsigned lane)
+{
+    uint32_t word = word_of(cursor, lane);
+    return cursor->sampling->plan->has_narrow_address
+               ? narrow_to_f32(bits_of(word, 16 * cursor->half, 16), FORMAT_F16)
+               : f32_from_bits(word);
+}
+
 static float next_float(Cursor *cursor)
 {
-    float value = f32_from_bits(word_of(cursor, cursor->lane));
-    cursor->word++;
+    float value = float_of(cursor, cursor->lane);
+    cursor->half ^= cursor->sampling->plan->has_narrow_address;
+    cursor->word += !cursor->half;
     return value;
+}
+
+/* The bias, and the derivatives along each side, share no word with what follows. */
+static void end_word(Cursor *cursor)
+{
+    cursor->word += cursor->half;
+    cursor->half = 0;
 }
 
 /* Four lanes are a square of pixels, and their differences stand in for derivatives that are not given. */
@@ -115,8 +138,8 @@ static void take_coordinates(Cursor *cursor, Lookup *lookup)
     bool is_point = !texture->sampler.linear && !(sampling->plan->traits & IMAGE_GATHER);
     for (unsigned axis = 0; axis < lookup->dimensions; axis++) {
         for (unsigned side = 0; side < 2 && !(sampling->plan->traits & IMAGE_DERIVATIVES); side++)
-            lookup->gradients[side][axis] = f32_from_bits(word_of(cursor, cursor->lane | 1U << side)) -
-                                            f32_from_bits(word_of(cursor, cursor->lane & ~(1U << side)));
+            lookup->gradients[side][axis] =
+                float_of(cursor, cursor->lane | 1U << side) - float_of(cursor, cursor->lane & ~(1U << side));
         /* A cube's face runs from 1 to 2. */
         double at = (double)next_float(cursor) - (sampling->view.type == IMAGE_CUBE);
         double texel = texture->sampler.normalized_coordinates ? 1.0 / texture->levels[0].size[axis] : 1;
@@ -134,21 +157,23 @@ static Lookup take_lookup(Sampling *sampling, unsigned lane)
 {
     uint32_t traits = sampling->plan->traits;
     Sampler *sampler = &sampling->texture.sampler;
-    Cursor cursor = {sampling, lane, 0};
+    Cursor cursor = {.sampling = sampling, .lane = lane};
     Lookup lookup = {.dimensions = sampling->view.dimensions, .compares = traits & IMAGE_COMPARE};
     if (traits & IMAGE_OFFSET) {
-        uint32_t offsets = word_of(&cursor, lane);
-        cursor.word++;
+        uint32_t offsets = next_word(&cursor);
         for (unsigned axis = 0; axis < lookup.dimensions; axis++)
             lookup.offset[axis] = signed_bits(offsets >> 8 * axis, 6);
     }
     if (traits & IMAGE_BIAS)
         sampler->level_bias = sampling->sampler.level_bias + next_float(&cursor);
+    end_word(&cursor);
     if (traits & IMAGE_COMPARE)
-        lookup.reference = next_float(&cursor);
-    for (unsigned side = 0; side < 2 && traits & IMAGE_DERIVATIVES; side++)
+        lookup.reference = f32_from_bits(next_word(&cursor));
+    for (unsigned side = 0; side < 2 && traits & IMAGE_DERIVATIVES; side++) {
         for (unsigned axis = 0; axis < lookup.dimensions; axis++)
             lookup.gradients[side][axis] = next_float(&cursor);
+        end_word(&cursor);
+    }
     take_coordinates(&cursor, &lookup);
     if (traits & IMAGE_LOD)
         lookup.level = next_float(&cursor);
