@@ -252,5 +252,5 @@ def test_compiled_code(tmp_path):
         ]
         subprocess.run(command, capture_output=True, check=False)  # a few need options of their own
     found = compare([tmp_path])
-    assert found.code_objects > 190
+    assert found.code_objects > 0.9 * len(sources)
     assert not found.disagreements[:20]
