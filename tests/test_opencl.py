@@ -1,6 +1,7 @@
 """OpenCL's platform, queues, events and memory objects. The programs check their own answers."""
 
 import re
+import sys
 
 import pytest
 from harness import EXAMPLES, ROOT, compile_opencl, run
@@ -73,5 +74,5 @@ def test_the_example_does_not_depend_on_host_addresses(gpu):
 @pytest.mark.long
 @on_both_vendors
 def test_pyopencl(gpu):
-    result = run("/usr/bin/python3", PROGRAMS / "arrays.py", gpu=gpu, env={"PYOPENCL_NO_CACHE": "1"})
+    result = run(sys.executable, PROGRAMS / "arrays.py", gpu=gpu, env={"PYOPENCL_NO_CACHE": "1"})
     assert (result.status, result.stdout) == (0, "PASS\n"), result

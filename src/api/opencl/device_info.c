@@ -1,4 +1,6 @@
 /* What the device says of itself. */
+#include <string.h>
+
 #include "api/opencl/calls.h"
 #include "api/opencl/events.h"
 #include "api/opencl/memory.h"
@@ -16,7 +18,8 @@
 const char *device_extensions(void)
 {
     return device_runs_ptx() ? COMMON_EXTENSIONS " cl_nv_device_attribute_query"
-                             : COMMON_EXTENSIONS " cl_amd_media_ops cl_amd_media_ops2";
+                             : COMMON_EXTENSIONS
+               " cl_amd_device_attribute_query cl_amd_media_ops cl_amd_media_ops2";
 }
 
 /* The limits that the vendors' own drivers set, below the hardware's. */
@@ -30,7 +33,7 @@ uint64_t device_local_bytes(void)
 {
     const Config *config = the_config();
     if (!device_runs_ptx())
-        return min_u64(config->shared_size, 64 * KIB);
+        return min_u64(config_shared_capacity(config), 64 * KIB);
     uint64_t capacity = config_shared_capacity(config);
     return min_u64(capacity - min_u64(capacity, config->shared_reserved), 48 * KIB);
 }
@@ -69,6 +72,39 @@ static cl_int answer_for_nvidia(const Config *config, cl_device_info name, Answe
     }
 }
 
+static cl_int answer_for_amd(const Config *config, cl_device_info name, Answer answer)
+{
+    const char *version = config_processor_name(config) + strlen("gfx");
+    size_t free_kib = device_free_bytes(the_device) / KIB;
+    switch (name) {
+    case CL_DEVICE_BOARD_NAME_AMD: return answer_text(answer, config->gpu_name);
+    case CL_DEVICE_GFXIP_MAJOR_AMD: return ANSWER(answer, cl_uint, version[0] - '0');
+    case CL_DEVICE_GFXIP_MINOR_AMD: return ANSWER(answer, cl_uint, version[1] - '0');
+    case CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD: return ANSWER(answer, cl_uint, config->core_subcores);
+    case CL_DEVICE_SIMD_WIDTH_AMD: return ANSWER(answer, cl_uint, 16);
+    case CL_DEVICE_SIMD_INSTRUCTION_WIDTH_AMD: return ANSWER(answer, cl_uint, 1);
+    case CL_DEVICE_WAVEFRONT_WIDTH_AMD: return ANSWER(answer, cl_uint, config->core_warp_size);
+    case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD: return ANSWER(answer, size_t, device_max_group_size());
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD: return ANSWER(answer, size_t, config->core_max_group_threads);
+    case CL_DEVICE_GLOBAL_FREE_MEMORY_AMD: /* in all, and in one piece */
+        return answer_bytes(answer, (size_t[]){free_kib, free_kib}, 2 * sizeof free_kib);
+    case CL_DEVICE_GLOBAL_MEM_CHANNELS_AMD: return ANSWER(answer, cl_uint, config->dram_channels);
+    case CL_DEVICE_GLOBAL_MEM_CHANNEL_BANKS_AMD: return ANSWER(answer, cl_uint, config->dram_banks);
+    case CL_DEVICE_GLOBAL_MEM_CHANNEL_BANK_WIDTH_AMD: return ANSWER(answer, cl_uint, config->dram_interleave);
+    case CL_DEVICE_LOCAL_MEM_SIZE_PER_COMPUTE_UNIT_AMD:
+        return ANSWER(answer, cl_uint, config_shared_capacity(config));
+    case CL_DEVICE_LOCAL_MEM_BANKS_AMD: return ANSWER(answer, cl_uint, config->shared_banks);
+    case CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD: return ANSWER(answer, size_t, config->constant_size);
+    case CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD: return ANSWER(answer, cl_uint, config->dispatch_max_kernels);
+    case CL_DEVICE_PROFILING_TIMER_OFFSET_AMD: return ANSWER(answer, cl_ulong, 0);
+    case CL_DEVICE_THREAD_TRACE_SUPPORTED_AMD: return ANSWER(answer, cl_bool, CL_FALSE);
+    case CL_DEVICE_PCIE_ID_AMD: return ANSWER(answer, cl_uint, 0);
+    case CL_DEVICE_TOPOLOGY_AMD: /* the kind, which is PCI Express, and then an address of zeros */
+        return answer_bytes(answer, (cl_uint[6]){1}, sizeof(cl_uint[6]));
+    default: return CL_INVALID_VALUE;
+    }
+}
+
 /* clang-format off */
 #define VALUE(query, type, value) case query: return ANSWER(answer, type, value);
 #define TEXT(query, text) case query: return answer_text(answer, text);
@@ -84,6 +120,6 @@ cl_int api_get_device_info(cl_device_id device, cl_device_info name, Answer answ
 #include "api/opencl/device_info.def"
     case CL_DEVICE_MAX_WORK_ITEM_SIZES:
         return answer_bytes(answer, (size_t[]){group, group, group}, 3 * sizeof group);
-    default: return nvidia ? answer_for_nvidia(config, name, answer) : CL_INVALID_VALUE;
+    default: return nvidia ? answer_for_nvidia(config, name, answer) : answer_for_amd(config, name, answer);
     }
 }

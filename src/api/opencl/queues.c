@@ -205,7 +205,7 @@ cl_int api_retain_command_queue(cl_command_queue queue) { return object_retain(q
 cl_int api_release_command_queue(cl_command_queue queue)
 {
     TRY(object_check(queue, OBJECT_QUEUE));
-    if (queue->object.references == 1)
+    if (queue->object.references == 1 && !in_callback())
         device_run_until(the_device, is_finished, &(Prefix){queue, queue->enqueued});
     return object_release(queue, OBJECT_QUEUE);
 }
