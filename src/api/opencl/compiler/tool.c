@@ -114,9 +114,8 @@ static double seconds_now(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-/* Returns what went wrong, or NULL. A program that reaps its own children may take the status first: then
- * only the output tells. */
-static const char *await(Arena *arena, pid_t child)
+/* Returns what went wrong, or NULL. A program that reaps its own children may take the status first. */
+static const char *await(Arena *arena, pid_t child, bool *status_was_taken)
 {
     const char *chosen = getenv(SECONDS_VARIABLE);
     long seconds = chosen ? strtol(chosen, NULL, 10) : 0;
@@ -126,7 +125,9 @@ static const char *await(Arena *arena, pid_t child)
     limit(child, RLIMIT_CORE, 0);
 
     int status = 0;
-    for (double deadline = seconds_now() + (double)seconds; waitpid(child, &status, WNOHANG) == 0;) {
+    pid_t ended;
+    for (double deadline = seconds_now() + (double)seconds;
+         (ended = waitpid(child, &status, WNOHANG)) == 0;) {
         if (seconds_now() > deadline) {
             kill(-child, SIGKILL);
             TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
@@ -134,6 +135,7 @@ static const char *await(Arena *arena, pid_t child)
         }
         nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
     }
+    *status_was_taken = ended < 0;
     if (WIFSIGNALED(status))
         return arena_format(arena, "crashed: %s", strsignal(WTERMSIG(status)));
     return status ? arena_format(arena, "failed with status %d", WEXITSTATUS(status)) : NULL;
@@ -151,16 +153,21 @@ static const char *execute(ToolCall *call, const char *path, ToolResult *result)
         if (!bytes_write(files[descriptor_of_input(i)], call->inputs.items[i]))
             failure = ENOMEM;
     pid_t child = 0;
+    bool status_was_taken = false;
     if (!failure)
         failure = spawn(call, path, files, count, &child);
     const char *trouble = failure ? arena_format(call->arena, "could not be started: %s", strerror(failure))
-                                  : await(call->arena, child);
+                                  : await(call->arena, child, &status_was_taken);
     result->output = bytes_read(call->arena, files[STDOUT_FILENO]);
     result->messages = bytes_read(call->arena, files[STDERR_FILENO]);
     for (int i = 0; i < count; i++)
         if (files[i] >= 0)
             close(files[i]);
-    return !trouble && !(result->output.size && result->messages.data) ? "gave no output" : trouble;
+    if (trouble)
+        return trouble;
+    if (!result->output.size || !result->messages.data)
+        return "gave no output";
+    return status_was_taken && strstr(result->messages.data, "error:") ? "failed" : NULL;
 }
 
 Bytes tool_run(ToolCall *call, FILE *log)
