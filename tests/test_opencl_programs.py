@@ -1,6 +1,7 @@
 """OpenCL programs: building, caching, binaries, linking, kernels and launches."""
 
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -51,19 +52,61 @@ def test_objects_and_libraries_link(gpu):
     assert lines("linking", gpu=gpu) == ["user 1", "part 7"]
 
 
+OTHER_OPTIONS = ["-cl-opt-disable", "-cl-std=CL2.0", "-cl-std=CL3.0 -cl-denorms-are-zero"]
+
+
+@pytest.mark.parametrize(
+    "options", ["", *(pytest.param(text, marks=pytest.mark.long) for text in OTHER_OPTIONS)]
+)
 @pytest.mark.parametrize("gpu", VENDORS)
-def test_builtins(gpu):
+def test_builtins(gpu, options):
     printed = (
         "1.000000,2.000000,3.000000,4.000000|0x1,0xff|-1,2,3|1,-9223372036854775808|"
         "1.0,1.0,1.0,1.0,1.0,1.0,1.0,1.0| 1.00|text|z%"
     )
-    assert build((FOLDER / "builtins.cl").read_text(), gpu=gpu) == [printed, "answer 0"]
+    assert build((FOLDER / "builtins.cl").read_text(), options, gpu=gpu) == [printed, "answer 0"]
+
+
+@pytest.mark.long
+def test_ptx_has_every_builtin_that_clang_declares(tmp_path):
+    def output(*command):
+        return subprocess.run(command, input="", capture_output=True, text=True, check=True).stdout
+
+    extensions = ["fp16", "fp64", "3d_image_writes", "int64_base_atomics", "int64_extended_atomics"]
+    extensions += [
+        f"{space}_int32_{kind}_atomics" for space in ("global", "local") for kind in ("base", "extended")
+    ]
+    clang = [
+        "clang-19",
+        "--target=nvptx64--nvidiacl",
+        "-nogpulib",
+        "-xcl",
+        "-cl-std=CL1.2",
+        "-D__IMAGE_SUPPORT__",
+    ]
+    clang += ["-Xclang", "-cl-ext=-all" + "".join(f",+cl_khr_{name}" for name in extensions)]
+    tree = output(*clang, "-include", "opencl-c.h", "-fsyntax-only", "-Xclang", "-ast-dump=json", "-")
+    declared = set(re.findall(r'"mangledName": "(_Z\w+)', tree))
+    defined = set(output("llvm-nm-19", "-jU", "/usr/lib/clc/nvptx64--nvidiacl.bc").split())
+    for file in (ROOT / "src" / "api" / "opencl" / "compiler" / "builtins").glob("*.cl"):
+        output(*clang, "-O0", "-w", "-DEDGE_GROUPS", "-emit-llvm", "-c", file, "-o", tmp_path / "library.bc")
+        names = set(output("llvm-nm-19", "-jU", tmp_path / "library.bc").split())
+        words = " ".join(re.findall(r"#pragma provides (.*)", file.read_text())).split()
+        defined |= {name for name in names if any(word in name for word in words)}
+    assert len(declared) > 10000
+    assert sorted(declared - defined) == []
 
 
 @pytest.mark.parametrize("processor", ["gfx803", "gfx900", "gfx906", "gfx908", "gfx90a"])
 def test_the_compiler_follows_the_processor(processor):
     source = answering(f"*out + __{processor}__")
     assert build(source, gpu="mi210", settings={"gpu.processor": processor}) == ["answer 2"]
+
+
+@pytest.mark.parametrize("gpu", VENDORS)
+def test_an_inline_function_that_is_not_inlined_is_defined(gpu):
+    source = answering("twice(*out)", "inline int twice(int x) { return 2 * x; }")
+    assert build(source, "-cl-opt-disable -cl-denorms-are-zero -Werror", gpu=gpu) == ["answer 2"]
 
 
 def test_options_are_quoted_and_macros_describe_the_device(tmp_path):
@@ -105,7 +148,7 @@ def test_errors_and_warnings_reach_the_log():
 
 @pytest.mark.parametrize("gpu", VENDORS)
 def test_an_undefined_function_fails_the_build(gpu):
-    log = build(answering("sin(*out, 1)", "__attribute__((overloadable)) int sin(int, int);"), gpu=gpu)
+    log = build(answering("sin(*out, 1).x", "__attribute__((overloadable)) int4 sin(int, int);"), gpu=gpu)
     assert "undefined" in log[0] and "sin(int, int)" in log[0] and log[-1] == BUILD_FAILURE
 
 
@@ -150,6 +193,10 @@ def test_the_cache_misses_only_when_something_changed(tmp_path):
             [f"answer {value}"],
             runs,
         )
+
+
+def test_a_program_is_built_again_under_a_waiting_launch():
+    assert lines("rebuild") == ["1 2"]
 
 
 def test_threads_build_at_once_without_a_usable_cache():

@@ -8,6 +8,11 @@
     *out = __LINE__
 #define NEAR(got, wanted) CHECK(fabs((float)(got) - (wanted)) < 2e-3f * fabs(wanted))
 
+__attribute__((noinline)) short2 compare(const short2 *numbers, const half2 *reals)
+{
+    return (numbers[0] == numbers[1]) + (short)2 * (reals[0] == reals[1]) + (short)4 * isequal(reals[2], reals[3]);
+}
+
 /* Leaves 0, or the line of a check that failed. */
 kernel void answer(global int *out)
 {
@@ -47,6 +52,9 @@ kernel void answer(global int *out)
     CHECK(isnormal(h) == 1 && isnormal((half2)(h * HALF_MIN / 2, h)).x == 0 && signbit((half2)-h).y == -1);
     CHECK(all(select((half2)h, (half2)5, (short2)(one, -one)) == (half2)(1, 5)));
     CHECK(select(h, (half)5, (ushort)one) == 5 && isnan(nan((ushort)one)));
+    short2 numbers[] = {(short2)(one, 2), (short2)(1, 3)};
+    half2 reals[] = {(half2)(h, 2), (half2)(0, 2), (half2)(h, 2), (half2)h};
+    CHECK(all(compare(numbers, reals) == (short2)(-5, -2)));
     half whole, list[] = {h, 2, 3, 4};
     CHECK(fract(-h * HALF_MIN, &whole) == 0x1.ffcp-1f && whole == -1);
     CHECK(dot(shuffle(vload2(1, list), (ushort2)(one, 0)), (half2)(10, 1)) == 43);
@@ -54,4 +62,3 @@ kernel void answer(global int *out)
     printf("%v4hlf|%#v2hhx|%v3hd|%v2ld|%.1v8lf|%5.2f|%s|%c%%\n", (float4)(x, 2, 3, 4), (uchar2)(one, 255),
            (short3)(-one, 2, 3), (long2)(one, LONG_MIN), (double8)x, x, "text", 'z');
 }
-

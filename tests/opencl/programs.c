@@ -336,6 +336,23 @@ static void linking(char **arguments)
     check_link_failure(part, library, "scale");
 }
 
+/* A launch that has not started keeps the code that it was enqueued with. */
+static void rebuild(char **arguments)
+{
+    cl_program program = build_program("kernel void answer(global int *out) { *out = N; }", "-DN=1");
+    cl_kernel kernel = CREATE(clCreateKernel, program, "answer");
+    cl_event gate = CREATE(clCreateUserEvent, context);
+    cl_int first;
+    cl_mem out = create_buffer(sizeof first, NULL);
+    SET_ARGUMENT(kernel, 0, out);
+    OK(clEnqueueTask(queue, kernel, 1, &gate, NULL));
+    OK(clReleaseKernel(kernel));
+    OK(clBuildProgram(program, 0, NULL, "-DN=2", NULL, NULL));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    read_buffer(out, sizeof first, &first);
+    printf("%d %d\n", first, answer_of(program));
+}
+
 static void *build_in_thread(void *source)
 {
     return (void *)(intptr_t)answer_of(build_program(source, NULL));
@@ -361,8 +378,8 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(char **arguments);
-    } cases[] = {{"build", build}, {"load", load},       {"kernels", kernels},
-                 {"edges", edges}, {"linking", linking}, {"threads", threads}};
+    } cases[] = {{"build", build},     {"load", load},       {"kernels", kernels}, {"edges", edges},
+                 {"linking", linking}, {"threads", threads}, {"rebuild", rebuild}};
     open_device();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         if (strcmp(arguments[1], cases[i].name) == 0) {

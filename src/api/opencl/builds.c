@@ -58,9 +58,11 @@ static cl_int make_product(Build *build, const Compilation *job)
     }
     bool made = product.binary.type != BINARY_NONE;
     if (made || !program->is_from_binary) {
-        Product old = program->product;
+        if (program->object.holds > 1) /* the build's own is one */
+            LIST_PUSH(program->replaced, program->product);
+        else
+            product_free(&program->product);
         program->product = product;
-        product_free(&old);
     }
     return made ? CL_SUCCESS : build->failure;
 }

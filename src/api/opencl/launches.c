@@ -109,7 +109,7 @@ static cl_int submit(const Request *request, cl_kernel kernel, const Work *work)
     void **used = allocate(count + 1, sizeof *used);
     for (size_t i = 0; i < count; i++)
         used[i] = kernel->arguments[i].object;
-    used[count] = kernel;
+    used[count] = kernel->program; /* which can be built again once the kernel is released */
     cl_int error = request_submit(request, work, used, count + 1);
     free(used);
     return error;

@@ -34,6 +34,9 @@ static void destroy_program(Object *object)
 {
     cl_program program = (cl_program)object;
     product_free(&program->product);
+    LIST_EACH(product, program->replaced)
+        product_free(product);
+    free(program->replaced.items);
     arena_free(&program->arena);
     free(program->options);
     free(program->log);

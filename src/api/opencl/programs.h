@@ -22,7 +22,8 @@ struct _cl_program {
     cl_build_status status;
     char *options, *log; /* NULL before any build */
     Product product;
-    size_t kernel_count; /* of kernel objects */
+    LIST(Product) replaced; /* while launches may have needed them */
+    size_t kernel_count;    /* of kernel objects */
 };
 
 typedef struct {
@@ -53,7 +54,7 @@ static inline bool program_is_executable(cl_program program)
 
 /* Gives an executable to the device. */
 bool product_load(Product *product, Error *error);
-void product_free(Product *product);
+void product_free(Product *product); /* which no launch needs any more */
 
 /* kernels.c */
 

@@ -16,8 +16,8 @@
 static ToolCall start_clang(const Compilation *job)
 {
     ToolCall call = {.arena = job->arena, .program = "clang-19"};
-    TOOL_ADD(&call, "--no-default-config", "-fno-crash-diagnostics", "-nogpulib", "-o", "-");
-    TOOL_ADD(&call, job->options.flags & OPTION_NO_OPTIMISATION ? "-O0" : "-O2");
+    TOOL_ADD(&call, "--no-default-config", "-fno-crash-diagnostics", "-nogpulib", "-Qunused-arguments", "-o",
+             "-");
     if (is_ptx(job->processor)) /* the oldest preset's architecture, which every other runs */
         TOOL_ADD(&call, "--target=nvptx64--nvidiacl", "-march=sm_70", "--cuda-feature=+ptx63");
     else
@@ -39,7 +39,8 @@ static void add_language(const Compilation *job, ToolCall *call, Bytes source)
                            strstr(enabled, "cl_khr_fp64") ? ",+__opencl_c_fp64" : "",
                            strstr(enabled, "3d_image_writes") ? ",+__opencl_c_3d_image_writes" : "");
     TOOL_ADD(call, "-Xclang", enabled, "-cl-std=CL1.2", "-D__OPENCL_VERSION__=120", "-D__IMAGE_SUPPORT__=1");
-    TOOL_ADD(call, "-nostdlibinc", "-Xclang", "-disable-llvm-passes", "-emit-llvm");
+    /* At -O0 it would leave out inline functions. */
+    TOOL_ADD(call, "-O2", "-nostdlibinc", "-Xclang", "-disable-llvm-passes", "-emit-llvm");
     TOOL_ADD(call, "-x", "cl", tool_add_input(call, source));
 }
 
@@ -78,7 +79,8 @@ Bytes compile_source(const Compilation *job, Bytes source, const Header *headers
     call.varies = looks_outside(job->arena, source.data);
     for (const char **option = job->options.for_clang; *option; option++)
         call.varies |= starts_with(*option, "-D") && looks_outside(job->arena, *option);
-    return tool_run(&call, job->log);
+    Bytes object = tool_run(&call, job->log);
+    return object.data ? keep_inline_functions(job->arena, object) : object;
 }
 
 Bytes link_objects(const Compilation *job, const Bytes *objects, size_t count)
@@ -95,6 +97,7 @@ Bytes link_objects(const Compilation *job, const Bytes *objects, size_t count)
 static ToolCall start_back_end(const Compilation *job, Bytes object)
 {
     ToolCall call = start_clang(job);
+    TOOL_ADD(&call, job->options.flags & OPTION_NO_OPTIMISATION ? "-O0" : "-O2");
     TOOL_ADD(&call, "-Wno-pass-failed", "-x", "ir", tool_add_input(&call, object));
     return call;
 }
@@ -176,17 +179,15 @@ static bool is_needed(Arena *arena, const BuiltinFile *file, Bytes object)
     return false;
 }
 
-static Bytes compile_builtins(const Compilation *program, const BuiltinFile *file, bool has_edge_groups)
+static Bytes compile_builtins(const Compilation *job, const BuiltinFile *file, bool has_edge_groups)
 {
-    Compilation job = *program;
-    job.options = (BuildOptions){0};
-    ToolCall call = start_clang(&job);
-    add_language(&job, &call, bytes_of(file->text));
+    ToolCall call = start_clang(job);
+    add_language(job, &call, bytes_of(file->text));
     TOOL_ADD(&call, "-c", "-w", "-I" HEADER_FOLDER, has_edge_groups ? "-DEDGE_GROUPS=1" : "-DEDGE_GROUPS=0");
     for (const BuiltinFile *header = builtin_files; header < builtin_files + builtin_file_count; header++)
         if (strcmp(strrchr(header->name, '.'), ".h") == 0)
             add_header(&call, header->name, bytes_of(header->text));
-    return tool_run(&call, job.log);
+    return tool_run(&call, job->log);
 }
 
 /* PTX leaves them for the loader, which would only find them at the first launch. */
@@ -194,7 +195,8 @@ static bool report_undefined(const Compilation *job, Bytes ptx)
 {
     bool found = false;
     for (const char *at = ptx.data; (at = strstr(at, "\n.extern "));) {
-        const char *end = at + 1 + strcspn(at + 1, "\n;["), *start = end;
+        const char *end = at + 1 + strcspn(at + 1, starts_with(at, "\n.extern .func") ? "\n" : "\n;["),
+                   *start = end;
         while (start[-1] != ' ' && start[-1] != '\t')
             start--;
         const char *symbol = arena_string(job->arena, start, (size_t)(end - start));
@@ -221,8 +223,8 @@ static Bytes generate_ptx(const Compilation *job, Bytes object)
             !(*end++ = compile_builtins(job, file, has_edge_groups)).data)
             return (Bytes){0};
 
-    ToolCall call = start_back_end(job, object);
-    TOOL_ADD(&call, "-S");
+    ToolCall call = start_back_end(job, hide_short2_comparisons(job->arena, object));
+    TOOL_ADD(&call, "-S", "-fno-vectorize", "-fno-slp-vectorize"); /* which would make more of those */
     for (const Bytes *library = libraries; library < end; library++)
         add_library(&call, tool_add_input(&call, *library));
     add_installed_library(&call, LIBCLC);

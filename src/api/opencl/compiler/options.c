@@ -6,7 +6,7 @@ enum {
     BOTH = STAGE_COMPILE | STAGE_LINK,
     TAKES_VALUE = 4, /* joined to it, or the next word */
     IS_PREFIX = 8,
-    NOT_FOR_CLANG = 16,
+    NOT_FOR_CLANG = 16, /* for its front end, that is */
 };
 
 typedef struct {
@@ -29,7 +29,7 @@ static const KnownOption known_options[] = {
     {"-cl-uniform-work-group-size", STAGE_COMPILE, 0},
     {"-cl-single-precision-constant", STAGE_COMPILE, 0},
     {"-cl-fp32-correctly-rounded-divide-sqrt", STAGE_COMPILE, OPTION_EXACT_SQUARE_ROOT},
-    {"-cl-opt-disable", STAGE_COMPILE, OPTION_NO_OPTIMISATION},
+    {"-cl-opt-disable", STAGE_COMPILE | NOT_FOR_CLANG, OPTION_NO_OPTIMISATION},
     {"-cl-mad-enable", STAGE_COMPILE, 0},
     {"-cl-denorms-are-zero", BOTH, OPTION_DENORMALS_ARE_ZERO},
     {"-cl-no-signed-zeros", BOTH, 0},
@@ -43,7 +43,7 @@ static const KnownOption known_options[] = {
     {"-cl-strict-aliasing", STAGE_COMPILE | NOT_FOR_CLANG, 0},
     {"-cl-no-subgroup-ifp", BOTH | NOT_FOR_CLANG, 0},
     {"-g", STAGE_COMPILE | NOT_FOR_CLANG, 0},
-    {"-O0", STAGE_COMPILE, OPTION_NO_OPTIMISATION},
+    {"-O0", STAGE_COMPILE | NOT_FOR_CLANG, OPTION_NO_OPTIMISATION},
     {"-O1", STAGE_COMPILE | NOT_FOR_CLANG, 0},
     {"-O2", STAGE_COMPILE | NOT_FOR_CLANG, 0},
     {"-O3", STAGE_COMPILE | NOT_FOR_CLANG, 0},

@@ -23,6 +23,44 @@ static Bytes finish(Arena *arena, Edit *edit, const char *appendix)
     return text;
 }
 
+static void replace(Edit *edit, const char *at, const char *old, const char *text)
+{
+    insert(edit, at, text);
+    edit->rest += strlen(old);
+}
+
+Bytes keep_inline_functions(Arena *arena, Bytes object)
+{
+    static const char old[] = "\ndefine available_externally ";
+    Edit edit = {.rest = object.data};
+    for (const char *at; (at = strstr(edit.rest, old));)
+        replace(&edit, at, old, "\ndefine linkonce_odr ");
+    return finish(arena, &edit, "");
+}
+
+/*   %3 = sext <2 x i1> %2 to <2 x i16> */
+Bytes hide_short2_comparisons(Arena *arena, Bytes object)
+{
+    static const char start[] = " = sext <2 x i1> ", end[] = " to <2 x i16>";
+    static const char helper[] = "define private <2 x i16> @short2.mask(<2 x i1> %truth) alwaysinline {\n"
+                                 "  %wide = sext <2 x i1> %truth to <2 x i32>\n"
+                                 "  %x = extractelement <2 x i32> %wide, i32 0\n"
+                                 "  %y = extractelement <2 x i32> %wide, i32 1\n"
+                                 "  %low_halves = call i32 @llvm.nvvm.prmt(i32 %x, i32 %y, i32 u0x5410)\n"
+                                 "  %mask = bitcast i32 %low_halves to <2 x i16>\n"
+                                 "  ret <2 x i16> %mask\n"
+                                 "}\n";
+    Edit edit = {.rest = object.data};
+    for (const char *at = object.data; (at = strstr(at, start)); at++) {
+        const char *after_value = strchrnul(at + strlen(start), ' ');
+        if (starts_with(after_value, end)) {
+            replace(&edit, at, start, " = call <2 x i16> @short2.mask(<2 x i1> ");
+            replace(&edit, after_value, end, ")");
+        }
+    }
+    return finish(arena, &edit, edit.parts.count ? helper : "");
+}
+
 /*   call spir_kernel void @inner(ptr addrspace(1) %0) #2 */
 Bytes inline_kernel_calls(Arena *arena, Bytes object)
 {

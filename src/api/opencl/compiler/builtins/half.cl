@@ -83,25 +83,31 @@ ALL_WIDTHS(WITH_POINTERS, global)
 ALL_WIDTHS(WITH_POINTERS, local)
 ALL_WIDTHS(WITH_POINTERS, private)
 
-/* Relations. The operators give 1 for a scalar and -1 for an element, as these must. */
+/* Relations give 1 for a scalar and -1 for an element. The back end cannot compare a half2 whole. */
 
-#define RELATIONS(N, truth)                                                                         \
-    BUILTIN truth##N isequal(half##N x, half##N y) { return x == y; }                               \
-    BUILTIN truth##N isnotequal(half##N x, half##N y) { return x != y; }                            \
-    BUILTIN truth##N isgreater(half##N x, half##N y) { return x > y; }                              \
-    BUILTIN truth##N isgreaterequal(half##N x, half##N y) { return x >= y; }                        \
-    BUILTIN truth##N isless(half##N x, half##N y) { return x < y; }                                 \
-    BUILTIN truth##N islessequal(half##N x, half##N y) { return x <= y; }                           \
-    BUILTIN truth##N islessgreater(half##N x, half##N y) { return x < y || x > y; }                 \
-    BUILTIN truth##N isordered(half##N x, half##N y) { return x == x && y == y; }                   \
-    BUILTIN truth##N isunordered(half##N x, half##N y) { return x != x || y != y; }                 \
-    BUILTIN truth##N isnan(half##N x) { return x != x; }                                            \
-    BUILTIN truth##N isinf(half##N x) { return fabs(x) > HALF_MAX; }                                \
-    BUILTIN truth##N isfinite(half##N x) { return fabs(x) <= HALF_MAX; }                            \
-    BUILTIN truth##N isnormal(half##N x) { return fabs(x) >= HALF_MIN && fabs(x) <= HALF_MAX; }     \
-    BUILTIN truth##N signbit(half##N x) { return as_short##N(x) < (short)0; }
-RELATIONS(, int)
-VECTOR_WIDTHS(RELATIONS, short)
+#define RELATION_OF_WIDTH(N, name) BY_ELEMENT(N, short, name(half##N x, half##N y), -name(x[i], y[i]))
+#define RELATION(name, truth)                           \
+    BUILTIN int name(half x, half y) { return truth; }  \
+    VECTOR_WIDTHS(RELATION_OF_WIDTH, name)
+RELATION(isequal, x == y)
+RELATION(isnotequal, x != y)
+RELATION(isgreater, x > y)
+RELATION(isgreaterequal, x >= y)
+RELATION(isless, x < y)
+RELATION(islessequal, x <= y)
+RELATION(islessgreater, x < y || x > y)
+RELATION(isordered, x == x && y == y)
+RELATION(isunordered, x != x || y != y)
+
+#define CLASS_OF_WIDTH(N, name) BY_ELEMENT(N, short, name(half##N x), -name(x[i]))
+#define CLASS(name, truth)                      \
+    BUILTIN int name(half x) { return truth; }  \
+    VECTOR_WIDTHS(CLASS_OF_WIDTH, name)
+CLASS(isnan, x != x)
+CLASS(isinf, fabs(x) > HALF_MAX)
+CLASS(isfinite, fabs(x) <= HALF_MAX)
+CLASS(isnormal, fabs(x) >= HALF_MIN && fabs(x) <= HALF_MAX)
+CLASS(signbit, as_short(x) < 0)
 
 /* Geometry. */
 
