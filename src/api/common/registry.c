@@ -148,12 +148,6 @@ void api_unregister_binary(Binary *binary)
     free(binary);
 }
 
-void report_unloadable(const char *name, const Error *error)
-{
-    device_report(the_device, STOP_UNSUPPORTED, "cannot load the device code of %s: %s", name,
-                  error->message);
-}
-
 static cudaError_t load(Binary *binary)
 {
     if (binary->module || binary->load_error)

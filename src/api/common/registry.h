@@ -42,7 +42,6 @@ uint64_t registry_constant_bytes(const Binary *binary);
 cudaError_t registry_load(DeviceCode *code, const char *name, const void *owner, uint32_t max_registers,
                           Binary **loaded, Error *error);
 void registry_unload_owned(const void *owner);
-void report_unloadable(const char *name, const Error *error);
 
 /* These check `binary`, which is the program's handle. */
 cudaError_t registry_unload(Binary *binary);
@@ -70,3 +69,4 @@ char api_init_module(Binary *binary);
 cudaError_t load_device_code(DeviceCode *code, const void *wrapper, const char *file, Module **module,
                              Error *error);
 uint32_t device_code_registers(const DeviceCode *code, const char *symbol);
+void report_unloadable(const char *name, const Error *error);

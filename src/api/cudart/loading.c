@@ -26,3 +26,9 @@ uint32_t device_code_registers(const DeviceCode *code, const char *symbol)
 {
     return cubin_registers(&code->cubin, symbol);
 }
+
+void report_unloadable(const char *name, const Error *error)
+{
+    device_report(the_device, STOP_UNSUPPORTED, "cannot load the device code of %s: %s", name,
+                  error->message);
+}

@@ -1,7 +1,6 @@
 find_path(HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS ENV HIP_PATH PATHS /opt/rocm PATH_SUFFIXES include)
 if(NOT HIP_INCLUDE_DIR)
   message(NOTICE "The HIP headers were not found, so HIP programs will not run. `scripts/setup hip` installs them.")
-  unset(HIP_INCLUDE_DIR CACHE)
   return()
 endif()
 

@@ -35,6 +35,12 @@ hipError_t load_device_code(DeviceCode *code, const void *wrapper, const char *f
                                               : hipErrorInvalidImage;
 }
 
+/* The loader's message has the name. */
+void report_unloadable(const char *name, const Error *error)
+{
+    device_report(the_device, STOP_UNSUPPORTED, "%s", error->message);
+}
+
 /* Host and kernels both reach a managed variable through a pointer, and the code object has its storage under
  * another name. The host follows its pointer without asking, so the binary is loaded at once. */
 void own_register_managed_variable(Binary *binary, void **pointer, void *initial, const char *symbol,

@@ -54,7 +54,9 @@ struct Hostcalls {
 
 Address hostcall_open(Launch *launch, AddressSpace *memory, uint64_t resident_waves)
 {
-    uint64_t packets = bit(highest_bit(resident_waves) + 1);
+    unsigned __int128 waves = divide_up(launch->block[0] * launch->block[1] * launch->block[2], WAVE_LANES);
+    waves = waves * launch->grid[0] * launch->grid[1] * launch->grid[2];
+    uint64_t packets = bit(highest_bit(waves < resident_waves ? (uint64_t)waves : resident_waves) + 1);
     uint64_t payloads_offset = round_up(sizeof(Buffer) + packets * sizeof(PacketHeader), sizeof(Payload));
     Address base =
         address_space_allocate(memory, payloads_offset + packets * sizeof(Payload), REGION_MANAGED, 0);
