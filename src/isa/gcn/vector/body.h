@@ -21,6 +21,11 @@
         uint32_t mode
 typedef void (*RowLoop)(ROW_LOOP_PARAMETERS);
 
+typedef struct {
+    RowLoop by_width[VECTOR_WIDTH_COUNT];
+    ExecFn direct[VECTOR_WIDTH_COUNT]; /* of a few: see direct.h */
+} Loops;
+
 enum {
     ROUNDED = 1 << 0,          /* as MODE says; the rest are exact or round in one way */
     FLUSHES = 1 << 1,          /* the body flushes single-precision subnormals, whatever MODE says */
@@ -35,7 +40,7 @@ enum {
 };
 
 typedef struct {
-    const RowLoop *loop, *clamped; /* one for each VectorWidth */
+    const Loops *loop, *clamped;
     const Opcode *like;
     uint32_t rules;
 } Body;
@@ -54,16 +59,25 @@ Body comparison_body(const Opcode *opcode, bool *inverted);
 #endif
 #define FOR_ALL(lane) INDEPENDENT_LANES for (size_t lane = 0; lane < WAVE_LANES; lane++)
 
-#define ROW_LOOP(name, ...)                                                       \
-    static void name##_baseline(ROW_LOOP_PARAMETERS) { __VA_ARGS__; }             \
-    TARGET_AVX2 static void name##_avx2(ROW_LOOP_PARAMETERS) { __VA_ARGS__; }     \
-    TARGET_AVX512 static void name##_avx512(ROW_LOOP_PARAMETERS) { __VA_ARGS__; } \
-    static const RowLoop name[] = {name##_baseline, name##_avx2, name##_avx512}
+/* The statement also sees `width`. */
+#define ROW_FUNCTION(name, target, its_width, ...)                   \
+    target static void name(ROW_LOOP_PARAMETERS)                     \
+    {                                                                \
+        const VectorWidth width __attribute__((unused)) = its_width; \
+        __VA_ARGS__;                                                 \
+    }
+#define ROW_FUNCTIONS(name, ...)                                     \
+    ROW_FUNCTION(name##_baseline, , VECTOR_BASELINE, __VA_ARGS__)    \
+    ROW_FUNCTION(name##_avx2, TARGET_AVX2, VECTOR_AVX2, __VA_ARGS__) \
+    ROW_FUNCTION(name##_avx512, TARGET_AVX512, VECTOR_AVX512, __VA_ARGS__)
+#define ROW_LOOP(name, ...)          \
+    ROW_FUNCTIONS(name, __VA_ARGS__) \
+    static const Loops name = {.by_width = {name##_baseline, name##_avx2, name##_avx512}}
 
 /* The same for work that is too rare or too branchy to gain from vectors. */
 #define RARE_ROW_LOOP(name, ...)                                    \
     static void name##_scalar(ROW_LOOP_PARAMETERS) { __VA_ARGS__; } \
-    static const RowLoop name[] = {name##_scalar, name##_scalar, name##_scalar}
+    static const Loops name = {.by_width = {name##_scalar, name##_scalar, name##_scalar}}
 
 ALWAYS_INLINE uint64_t read_wide(const uint32_t *rows, size_t lane)
 {

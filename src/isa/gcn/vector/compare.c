@@ -1,37 +1,39 @@
 /* Comparisons. Only the lower half of a type's conditions have a loop: the others are their inverses. */
-#include "isa/gcn/vector/body.h"
+#include "isa/gcn/vector/direct.h"
 
 #define COMPARISON(name, type, ...) ROW_LOOP(name, MAP_ROWS((MASK, type, type), __VA_ARGS__))
+#define COMMON_COMPARISON(name, type, ...) \
+    DIRECT_ROW_LOOP(name, (MASK, type, type), true, MAP_ROWS((MASK, type, type), __VA_ARGS__))
 
 ROW_LOOP(never, FOR_ALL(lane) WRITE_MASK(false));
 
-#define INTEGER_COMPARISONS(type, equal)      \
-    COMPARISON(less_##type, type, a < b);     \
-    COMPARISON(at_most_##type, type, a <= b); \
-    static const RowLoop *const type##_loops[] = {never, less_##type, equal, at_most_##type}
+#define INTEGER_COMPARISONS(type, equal)             \
+    COMMON_COMPARISON(less_##type, type, a < b);     \
+    COMMON_COMPARISON(at_most_##type, type, a <= b); \
+    static const Loops *const type##_loops[] = {&never, &less_##type, &equal, &at_most_##type}
 
-#define FLOAT_COMPARISONS(type)                                                                    \
-    COMPARISON(less_##type, type, a < b);                                                          \
-    COMPARISON(equal_##type, type, a == b);                                                        \
-    COMPARISON(at_most_##type, type, a <= b);                                                      \
-    COMPARISON(greater_##type, type, a > b);                                                       \
-    COMPARISON(unequal_##type, type, (a < b) | (a > b));                                           \
-    COMPARISON(at_least_##type, type, a >= b);                                                     \
-    COMPARISON(ordered_##type, type, !isunordered(a, b));                                          \
-    static const RowLoop *const type##_loops[] = {never,           less_##type,    equal_##type,   \
-                                                  at_most_##type,  greater_##type, unequal_##type, \
-                                                  at_least_##type, ordered_##type}
+#define FLOAT_COMPARISONS(type, ORDER)                                                              \
+    ORDER(less_##type, type, a < b);                                                                \
+    COMPARISON(equal_##type, type, a == b);                                                         \
+    COMPARISON(at_most_##type, type, a <= b);                                                       \
+    ORDER(greater_##type, type, a > b);                                                             \
+    COMPARISON(unequal_##type, type, (a < b) | (a > b));                                            \
+    COMPARISON(at_least_##type, type, a >= b);                                                      \
+    COMPARISON(ordered_##type, type, !isunordered(a, b));                                           \
+    static const Loops *const type##_loops[] = {&never,           &less_##type,    &equal_##type,   \
+                                                &at_most_##type,  &greater_##type, &unequal_##type, \
+                                                &at_least_##type, &ordered_##type}
 
-COMPARISON(equal_32, U32, a == b);
+COMMON_COMPARISON(equal_32, U32, a == b);
 INTEGER_COMPARISONS(I32, equal_32);
 INTEGER_COMPARISONS(U32, equal_32);
-FLOAT_COMPARISONS(F32);
-FLOAT_COMPARISONS(F64);
+FLOAT_COMPARISONS(F32, COMMON_COMPARISON);
+FLOAT_COMPARISONS(F64, COMPARISON);
 
 /* 64-bit integers go by their words, which spares putting them together. */
 #define WIDE_COMPARISON(name, High, ...)                                                  \
-    ROW_LOOP(                                                                             \
-        name, FOR_ALL(lane) {                                                             \
+    DIRECT_ROW_LOOP(                                                                      \
+        name, (MASK, U64, U64), true, FOR_ALL(lane) {                                     \
             High a = (High)first[WAVE_LANES + lane], b = (High)second[WAVE_LANES + lane]; \
             WRITE_MASK(__VA_ARGS__);                                                      \
         })
@@ -41,8 +43,8 @@ WIDE_COMPARISON(less_I64, int32_t, (a < b) | ((a == b) & (first[lane] < second[l
 WIDE_COMPARISON(less_U64, uint32_t, (a < b) | ((a == b) & (first[lane] < second[lane])));
 WIDE_COMPARISON(at_most_I64, int32_t, (a < b) | ((a == b) & (first[lane] <= second[lane])));
 WIDE_COMPARISON(at_most_U64, uint32_t, (a < b) | ((a == b) & (first[lane] <= second[lane])));
-static const RowLoop *const I64_loops[] = {never, less_I64, equal_64, at_most_I64};
-static const RowLoop *const U64_loops[] = {never, less_U64, equal_64, at_most_U64};
+static const Loops *const I64_loops[] = {&never, &less_I64, &equal_64, &at_most_I64};
+static const Loops *const U64_loops[] = {&never, &less_U64, &equal_64, &at_most_U64};
 
 /* `classes` has a bit for a signalling and for a quiet NaN, and then for each kind of number from minus to
  * plus infinity. `top` is the number's word with its sign, and the others are its format's fields in that
@@ -63,9 +65,9 @@ ROW_LOOP(class_f64, MAP_ROWS((MASK, U32, U32),
 
 Body comparison_body(const Opcode *opcode, bool *inverted)
 {
-    static const RowLoop *const classes[] = {
-        [TYPE_F16] = class_f16, [TYPE_F32] = class_f32, [TYPE_F64] = class_f64};
-    static const RowLoop *const *const loops[] = {
+    static const Loops *const classes[] = {
+        [TYPE_F16] = &class_f16, [TYPE_F32] = &class_f32, [TYPE_F64] = &class_f64};
+    static const Loops *const *const loops[] = {
         [TYPE_I16] = I32_loops, [TYPE_U16] = U32_loops, [TYPE_F16] = F32_loops,
         [TYPE_I32] = I32_loops, [TYPE_U32] = U32_loops, [TYPE_F32] = F32_loops,
         [TYPE_I64] = I64_loops, [TYPE_U64] = U64_loops, [TYPE_F64] = F64_loops};

@@ -1,5 +1,5 @@
 /* What the rows of float.def are written with. */
-#include "isa/gcn/vector/body.h"
+#include "isa/gcn/vector/direct.h"
 #include "isa/gcn/vector/transcendental.h"
 
 /* Zero times anything is zero. */

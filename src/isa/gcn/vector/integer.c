@@ -1,5 +1,5 @@
 /* What the rows of integer.def are written with. */
-#include "isa/gcn/vector/body.h"
+#include "isa/gcn/vector/direct.h"
 
 ALWAYS_INLINE uint32_t u16(uint32_t a) { return a & 0xffff; }
 ALWAYS_INLINE uint32_t u24(uint32_t a) { return a & 0xffffff; }
@@ -23,11 +23,26 @@ ALWAYS_INLINE bool borrows(uint32_t a, uint32_t b, uint32_t c)
     return (int32_t)select_bits(a ^ b, b, a - b - c) < 0;
 }
 
-/* Bit 64 of the sum, as unsigned and as signed numbers. */
-ALWAYS_INLINE bool carries_64(uint64_t a, uint64_t b)
+/* a * b + c by words, as hosts have no quick product of 64 bits in vectors. */
+ALWAYS_INLINE void multiply_add_rows(ROW_LOOP_PARAMETERS, VectorWidth width)
 {
-    return (int32_t)(((a & b) | ((a | b) & ~(a + b))) >> 32) < 0;
+    _Alignas(HOST_CACHE_LINE) uint32_t products[WAVE_LANES];
+    high_products(products, first, second, width);
+    FOR_ALL(lane) {
+        uint32_t a = first[lane], b = second[lane], low = a * b + third[lane], carry = low < third[lane];
+        uint32_t high = products[lane] + carry, sum = high + third[WAVE_LANES + lane];
+        result[lane] = low;
+        result[WAVE_LANES + lane] = sum;
+        WRITE_MASK(sum < high);
+    }
 }
+
+DIRECT_ROW_LOOP(v_mad_u64_u32, (U64, U32, U32, U64), true,
+                multiply_add_rows(result, first, second, third, flags, mode, width));
+DIRECT_ROW_LOOP(v_mul_hi_u32, (U32, U32, U32), false, high_products(result, first, second, width));
+DIRECT_ROW_LOOP(v_mov_b32, (U32, U32), false, copy_row(result, first, width));
+
+/* Bit 64 of the sum of two signed numbers. */
 ALWAYS_INLINE bool is_negative_sum(uint64_t a, uint64_t b)
 {
     return (int32_t)(((a & b) | ((a | b) & (a + b))) >> 32) < 0;
@@ -141,9 +156,9 @@ ALWAYS_INLINE void shift_right_rows(uint32_t *result, const uint32_t *counts, co
     }
 }
 
-ROW_LOOP(v_lshlrev_b64, shift_left_rows(result, first, second));
-ROW_LOOP(v_lshrrev_b64, shift_right_rows(result, first, second, false));
-ROW_LOOP(v_ashrrev_i64, shift_right_rows(result, first, second, true));
+DIRECT_ROW_LOOP(v_lshlrev_b64, (U64, U32, U64), false, shift_left_rows(result, first, second));
+DIRECT_ROW_LOOP(v_lshrrev_b64, (U64, U32, U64), false, shift_right_rows(result, first, second, false));
+DIRECT_ROW_LOOP(v_ashrrev_i64, (U64, U32, U64), false, shift_right_rows(result, first, second, true));
 
 #define ROWS "isa/gcn/vector/integer.def"
 #define TABLE gcn_integer_bodies

@@ -124,7 +124,7 @@ static void add_result(Lowering *lowering, Operation *op, const Instruction *ins
         op->stages |= (op->rules & OWN_NANS ? 0 : STAGE_NANS) | (op->omod ? STAGE_OMOD : 0) |
                       (instruction->clamp ? STAGE_CLAMP : 0) | (type == TYPE_F16 ? STAGE_NARROW : 0);
     } else if (instruction->clamp && body->clamped) {
-        op->loop = body->clamped[lowering->vector_width];
+        op->loop = body->clamped->by_width[lowering->vector_width];
         op->stages |= type_bytes(type) == 2 ? STAGE_CLAMP : 0;
     }
 }
@@ -232,6 +232,53 @@ static void sum_up(Operation *op)
         op->stages |= STAGE_INDEX;
 }
 
+static ExecFn quickest_runner(const Lowering *lowering, Operation *op, const Loops *loops)
+{
+    VectorWidth width = lowering->vector_width;
+    op->staged = operation_runner(op, width);
+    bool direct =
+        loops->direct[width] && op->loop == loops->by_width[width] && !(op->stages & ~DIRECT_STAGES);
+    return direct ? loops->direct[width] : op->staged;
+}
+
+/* A packed instruction as two plain ones. Indexing could make the second read the first's result. */
+typedef struct {
+    Insn elements[2], whole;
+} Split;
+
+static void exec_split(Exec *x, const Insn *in)
+{
+    const Split *split = in->details;
+    if (UNLIKELY(wave_of(x)->mode & MODE_GPR_INDEX)) {
+        split->whole.exec(x, &split->whole);
+        return;
+    }
+    split->elements[0].exec(x, &split->elements[0]);
+    split->elements[1].exec(x, &split->elements[1]);
+}
+
+static bool reads_result_of(const Operation *reader, const Operation *writer)
+{
+    for (const Source *source = reader->sources; source < reader->sources + MAX_SOURCES; source++)
+        if (source->pool == POOL_REGISTERS && source->offset == writer->offset)
+            return true;
+    return false;
+}
+
+static void run_as_packed(Lowering *lowering, Insn *in, Operation *op, const Loops *loops)
+{
+    in->exec = packed_runner(lowering->vector_width);
+    bool high_first = reads_result_of(&op[1], &op[0]);
+    if (op->stages & STAGE_PLACE || (high_first && reads_result_of(&op[0], &op[1])))
+        return;
+    Split split = {.whole = *in};
+    for (unsigned element = 0; element < 2; element++)
+        split.elements[element ^ high_first] =
+            (Insn){.exec = quickest_runner(lowering, &op[element], loops), .details = &op[element]};
+    in->exec = exec_split;
+    in->details = arena_copy(lowering->arena, &split, 1, sizeof split);
+}
+
 static unsigned add_rows(Lowering *lowering, Operand *rows, unsigned count, const Field *field)
 {
     if (field->kind == FIELD_VGPR || field->kind == FIELD_AGPR)
@@ -293,7 +340,7 @@ bool lower_vector(Lowering *lowering, const Instruction *instruction, Insn *in)
     first.shuffle = instruction->is_dpp ? lower_dpp(lowering, instruction) : NULL;
     if (instruction->is_dpp && !first.shuffle)
         return false;
-    first.loop = body.loop[lowering->vector_width];
+    first.loop = body.loop->by_width[lowering->vector_width];
     first.rules = body.rules;
     first.accumulates = opcode->traits & TRAIT_READS_DST && instruction->src_count < MAX_SOURCES;
 
@@ -309,7 +356,10 @@ bool lower_vector(Lowering *lowering, const Instruction *instruction, Insn *in)
         sum_up(&op[element]);
     }
     in->details = op;
-    in->exec = packed ? packed_runner(lowering->vector_width) : operation_runner(op, lowering->vector_width);
+    if (packed)
+        run_as_packed(lowering, in, op, body.loop);
+    else
+        in->exec = quickest_runner(lowering, op, body.loop);
     list_rows(lowering, instruction, in, first.accumulates || (!packed && op->unused == UNUSED_PRESERVE));
     return true;
 }

@@ -6,6 +6,7 @@
  * With double precision, rows go on in the next sixteen lanes instead, and then in the next pair. */
 #include "isa/gcn/vector/numbers.h"
 #include "isa/gcn/vector/operation.h"
+#include "isa/gcn/vector/rows.h"
 
 #include <string.h>
 
@@ -13,7 +14,7 @@ enum { MOST_PER_LANE = 4, MOST_ROWS = 32 };
 
 typedef struct {
     Operand result, operands[MAX_SOURCES];
-    bool is_scalar[MAX_SOURCES];
+    bool is_scalar[MAX_SOURCES], is_shuffled[2];
     uint8_t size, blocks, per_lane, type, rows;
     bool flushes;                 /* whatever MODE says */
     uint8_t lanes[2][WAVE_LANES]; /* that stand in for each lane of A and of B */
@@ -33,8 +34,15 @@ ALWAYS_INLINE void unpack(Factor factor, const Exec *x, const Product *p, unsign
     unsigned bits = 8 * type_bytes(p->type);
     for (unsigned element = 0; element < p->per_lane; element++) {
         uint32_t *row = factor[element];
-        for (unsigned lane = 0; lane < WAVE_LANES; lane++)
-            row[lane] = word_of(x, p, n, element * bits / 32, p->lanes[n][lane]) >> element * bits % 32;
+        const uint32_t *words =
+            (const uint32_t *)scalar_words(x, p->operands[n]) + element * bits / 32 * WAVE_LANES;
+        unsigned shift = element * bits % 32;
+        if (p->is_shuffled[n])
+            for (size_t lane = 0; lane < WAVE_LANES; lane++)
+                row[lane] = words[p->lanes[n][lane]] >> shift;
+        else
+            FOR_ALL(lane)
+                row[lane] = words[lane] >> shift;
         float least = !flush ? 0 : p->type == TYPE_F16 ? 0x1p-14f : FLT_MIN;
         if (p->type == TYPE_I8)
             FOR_ALL(lane)
@@ -76,7 +84,7 @@ ALWAYS_INLINE void accumulate(uint32_t *sums, unsigned number, Factor a, Factor 
     }
 }
 
-ALWAYS_INLINE void multiply(Exec *x, const Product *p)
+ALWAYS_INLINE void multiply(Exec *x, const Product *p, VectorWidth width)
 {
     _Alignas(HOST_CACHE_LINE) Factor a, b;
     _Alignas(HOST_CACHE_LINE) uint32_t sums[MOST_ROWS][WAVE_LANES];
@@ -92,7 +100,7 @@ ALWAYS_INLINE void multiply(Exec *x, const Product *p)
             FOR_ALL(lane)
                 row[lane] = sum;
         } else {
-            memcpy(row, (uint32_t *)scalar_words(x, p->operands[2]) + number * WAVE_LANES, ROW_BYTES);
+            copy_row(row, register_rows(x, p->operands[2].offset) + number * WAVE_LANES, width);
         }
         if (flush_sources)
             FOR_ALL(lane)
@@ -109,7 +117,8 @@ ALWAYS_INLINE void multiply(Exec *x, const Product *p)
                 row[lane] = select_bits(all_ones_if(isnan(sum)), F32_INVALID, f32_bits(sum));
             }
     }
-    memcpy(scalar_words(x, p->result), sums, p->rows * ROW_BYTES);
+    for (unsigned number = 0; number < p->rows; number++)
+        copy_row(register_rows(x, p->result.offset) + number * WAVE_LANES, sums[number], width);
 }
 
 ALWAYS_INLINE double double_of(const Exec *x, const Product *p, unsigned n, unsigned pair, unsigned lane)
@@ -139,7 +148,10 @@ ALWAYS_INLINE void multiply_doubles(Exec *x, const Product *p)
     memcpy(scalar_words(x, p->result), sums, p->rows * ROW_BYTES);
 }
 
-VECTOR_LOOP(product, multiply(x, in->details));
+static void product_baseline(Exec *x, const Insn *in) { multiply(x, in->details, VECTOR_BASELINE); }
+TARGET_AVX2 static void product_avx2(Exec *x, const Insn *in) { multiply(x, in->details, VECTOR_AVX2); }
+TARGET_AVX512 static void product_avx512(Exec *x, const Insn *in) { multiply(x, in->details, VECTOR_AVX512); }
+static const LaneLoop product = {{product_baseline, product_avx2, product_avx512}};
 VECTOR_LOOP(product_of_doubles, multiply_doubles(x, in->details));
 
 /* The lane of B that `blgp` puts in the place of this one. */
@@ -184,6 +196,8 @@ bool lower_matrix_product(Lowering *lowering, const Instruction *instruction, In
         p->lanes[0][lane] = select_bits((sharing - 1) * p->size, instruction->mfma.abid * p->size, lane);
         p->lanes[1][lane] = lane_of_b(instruction->mfma.blgp, lane);
     }
+    p->is_shuffled[0] = instruction->mfma.cbsz;
+    p->is_shuffled[1] = instruction->mfma.blgp;
     in->details = p;
     in->exec = (p->type == TYPE_F64 ? product_of_doubles : product).by_width[lowering->vector_width];
     list_rows(lowering, instruction, in, false);

@@ -5,6 +5,8 @@
 #include "isa/gcn/lower.h"
 #include "isa/gcn/vector/body.h"
 
+#include <string.h>
+
 enum {
     /* Of a source, in order. */
     STAGE_SPREAD = 1 << 0,      /* a scalar becomes a row */
@@ -32,6 +34,7 @@ enum {
 enum {
     USUAL_MODE = MODE_KEEP_SUBNORMAL_INPUTS_32 | MODE_KEEP_SUBNORMAL_RESULTS_32 |
                  MODE_KEEP_SUBNORMAL_INPUTS_64 | MODE_KEEP_SUBNORMAL_RESULTS_64,
+    DIRECT_STAGES = STAGE_SPREAD | STAGE_SIGNS | STAGE_MASK_IN | STAGE_MASK_OUT | STAGE_NANS,
     MAX_SOURCES = 3,
     MAX_WORDS = 4, /* of an operand */
 };
@@ -71,6 +74,7 @@ typedef struct {
     Source sources[MAX_SOURCES];
     Operand mask_in, mask_out;
 
+    ExecFn staged; /* its execute function with every stage that it needs */
     SourceModifiers modifiers[MAX_SOURCES];
     uint8_t nan_sources; /* a mask of those whose NaNs a result can take */
     uint8_t omod;
@@ -79,6 +83,27 @@ typedef struct {
     uint16_t rules, vgprs;
     const Shuffle *shuffle;
 } Operation;
+
+ALWAYS_INLINE uint32_t *register_rows(const Exec *x, uint32_t offset)
+{
+    return (uint32_t *)(x->pools[POOL_REGISTERS] + offset);
+}
+
+ALWAYS_INLINE LaneMask read_lane_mask(const Exec *x, Operand mask)
+{
+    LaneMask bits;
+    memcpy(&bits, scalar_words(x, mask), sizeof bits);
+    return bits;
+}
+
+/* Idle lanes get zero. */
+ALWAYS_INLINE void write_lane_mask(Exec *x, const Operation *op, LaneMask flags, LaneMask active)
+{
+    LaneMask bits = (flags ^ -(LaneMask)op->inverts_mask) & active;
+    memcpy(scalar_words(x, op->mask_out), &bits, sizeof bits);
+    if (op->writes_exec)
+        x->warp->active = bits;
+}
 
 /* Insn.details is an Operation, or for a packed instruction two: of its low and of its high element. */
 ExecFn operation_runner(const Operation *operation, VectorWidth width);

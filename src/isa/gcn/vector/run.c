@@ -4,7 +4,6 @@
 #include "isa/gcn/vector/rows.h"
 
 #include <fenv.h>
-#include <string.h>
 
 typedef struct {
     _Alignas(HOST_CACHE_LINE) uint32_t words[MAX_WORDS * WAVE_LANES];
@@ -15,11 +14,6 @@ typedef struct {
     unsigned stages;
     VectorWidth width;
 } Runner;
-
-ALWAYS_INLINE uint32_t *register_rows(const Exec *x, uint32_t offset)
-{
-    return (uint32_t *)(x->pools[POOL_REGISTERS] + offset);
-}
 
 /* Sources */
 
@@ -153,16 +147,6 @@ static void replace_nans(uint32_t *result, const uint32_t *const *sources, const
     }
 }
 
-/* A double that is NaN has a high word that is NaN as a float. */
-ALWAYS_INLINE LaneMask suspected_nans(const uint32_t *result, unsigned words, VectorWidth width)
-{
-    _Alignas(HOST_CACHE_LINE) uint32_t excess[WAVE_LANES];
-    const uint32_t *top = result + (words - 1) * WAVE_LANES;
-    FOR_ALL(lane)
-        excess[lane] = F32_EXPONENT - (top[lane] & ~F32_SIGN);
-    return row_signs(excess, width);
-}
-
 /* It is not IEEE 754's arithmetic, so it does nothing in IEEE mode or where subnormals are kept. */
 static void apply_omod(uint32_t *result, const Operation *op, uint32_t mode)
 {
@@ -247,11 +231,8 @@ ALWAYS_INLINE void perform(Exec *x, const Operation *op, uint32_t *destination, 
     const uint32_t *first = fetch(x, op, 0, buffers[0].words, &mask, mode, runner);
     const uint32_t *second = fetch(x, op, 1, buffers[1].words, &mask, mode, runner);
     const uint32_t *third = fetch(x, op, 2, buffers[2].words, &mask, mode, runner);
-    if (stages & STAGE_MASK_IN) {
-        LaneMask bits;
-        memcpy(&bits, scalar_words(x, op->mask_in), sizeof bits);
-        mask_to_row(flags, bits);
-    }
+    if (stages & STAGE_MASK_IN)
+        mask_to_row(flags, read_lane_mask(x, op->mask_in), runner.width);
 
     bool flushes = runner.stages & STAGE_MODE && op->unflushed_by & ~mode;
     if (!(stages & AFTER_LOOP) && !flushes && LIKELY(mask == UINT64_MAX)) {
@@ -267,12 +248,8 @@ ALWAYS_INLINE void perform(Exec *x, const Operation *op, uint32_t *destination, 
             store_row(destination + start, result.words + start, mask, runner.width);
     }
 
-    if (stages & STAGE_MASK_OUT) {
-        LaneMask bits = (row_signs(flags, runner.width) ^ -(LaneMask)op->inverts_mask) & mask;
-        memcpy(scalar_words(x, op->mask_out), &bits, sizeof bits);
-        if (op->writes_exec)
-            x->warp->active = bits;
-    }
+    if (stages & STAGE_MASK_OUT)
+        write_lane_mask(x, op, row_signs(flags, runner.width), mask);
 }
 
 typedef void (*Performer)(Exec *x, const Operation *op, uint32_t *destination, LaneMask mask);
