@@ -3,10 +3,11 @@
 Parts:
   speed    millions of warp instructions a second on one thread, timed and functional, and peak memory
   threads  two threads against one, with each program scaled to run for about --seconds
+  vendors  millions of instructions a CPU second, built for CUDA on --gpu and for HIP on --amd-gpu
   scaling  time per instruction and peak memory with ten times the work
 
-Times are the wall time inside the simulator, the best of --repeats. They depend on the machine and its
-load, so compare only figures from one sitting.
+Times are the wall time inside the simulator, the best of --repeats; `vendors` takes the whole run's processor
+time. They depend on the machine and its load, so compare only figures from one sitting.
 """
 
 import argparse
@@ -21,7 +22,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import EXAMPLES, HEDDLE, example
+from harness import EXAMPLES, HEDDLE, compile_hip, example
 
 LARGE_SCALE = 10
 
@@ -31,6 +32,7 @@ class Measurement:
     seconds: float
     instructions: int
     peak_megabytes: float
+    cpu_seconds: float
 
     @property
     def rate(self) -> float:
@@ -41,12 +43,13 @@ class Measurement:
 @dataclass
 class Workload:
     program: Path
+    gpu: str
     options: argparse.Namespace
 
     def measure_once(self, flags: list[str], scale: int) -> Measurement:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "stats.json"
-            command = [HEDDLE, "run", "--gpu", self.options.gpu, "--stats", path, *flags, self.program, scale]
+            command = [HEDDLE, "run", "--gpu", self.gpu, "--stats", path, *flags, self.program, scale]
             with subprocess.Popen(
                 list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
             ) as process:
@@ -56,7 +59,10 @@ class Workload:
                 sys.exit(f"{self.program.name} failed:\n{output}")
             stats = json.loads(path.read_text())
         return Measurement(
-            stats["host"]["seconds"], stats["total"]["warp_instructions"], usage.ru_maxrss * 1024 / 1e6
+            stats["host"]["seconds"],
+            stats["total"]["warp_instructions"],
+            usage.ru_maxrss * 1024 / 1e6,
+            usage.ru_utime + usage.ru_stime,
         )
 
     def measure(self, threads: int = 1, scale: int = 1, functional: bool = False) -> Measurement:
@@ -86,6 +92,20 @@ def threads(workload: Workload) -> dict[str, float]:
     }
 
 
+def vendors(workload: Workload) -> dict[str, float]:
+    options = workload.options
+    for_amd = Workload(compile_hip(EXAMPLES / f"{workload.program.name}.cu"), options.amd_gpu, options)
+    # Taking turns puts both under the same load.
+    pairs = [
+        [each.measure_once(["--threads=1"], 1) for each in (workload, for_amd)]
+        for _ in range(options.repeats)
+    ]
+    ptx, gcn = (
+        max(run.instructions / run.cpu_seconds / 1e6 for run in runs) for runs in zip(*pairs, strict=True)
+    )
+    return {"PTX M/s": ptx, "GCN M/s": gcn, "GCN / PTX": gcn / ptx}
+
+
 def scaling(workload: Workload) -> dict[str, float]:
     small, large = workload.measure(), workload.measure(scale=LARGE_SCALE)
     return {
@@ -98,7 +118,7 @@ def scaling(workload: Workload) -> dict[str, float]:
 
 
 Part = Callable[[Workload], dict[str, float]]
-PARTS: dict[str, Part] = {part.__name__: part for part in (speed, threads, scaling)}
+PARTS: dict[str, Part] = {part.__name__: part for part in (speed, threads, vendors, scaling)}
 
 
 def print_row(label: str, cells: list[str]) -> None:
@@ -126,11 +146,12 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--programs", nargs="+", choices=names, default=names)
     parser.add_argument("--gpu", default="v100")
+    parser.add_argument("--amd-gpu", default="mi210")
     parser.add_argument("--repeats", type=int, choices=range(1, 100), default=2, metavar="N")
     parser.add_argument("--seconds", type=float, default=2)
     options = parser.parse_args()
 
-    workloads = [Workload(example(name), options) for name in options.programs]
+    workloads = [Workload(example(name), options.gpu, options) for name in options.programs]
     for part in options.parts:
         print_part(part, workloads)
 

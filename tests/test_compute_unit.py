@@ -307,11 +307,11 @@ def test_loads_return_in_order():
 @pytest.mark.parametrize("settings", [{}, {"memory.perfect": "true"}, {"core.scoreboard": "true"}])
 def test_a_deferred_result_holds_its_counter_and_its_register(settings):
     add = "v_mov_b32 v7, 5; flat_atomic_add v6, v[2:3], v7 glc"
-    at = "v_or_b32 v4, {}, v2".format
+    keep = "v_or_b32 v4, {}, v2; flat_store_dword v[4:5], v6".format
     code = (
-        f"{add}; {WAIT}; {add}; {WAIT}; {at(4)}; flat_store_dword v[4:5], v6; {WAIT};"
-        f"{add}; s_load_dword s6, s[4:5], 0 glc; {WAIT}; v_mov_b32 v6, s6; {at(8)};"
-        f"flat_store_dword v[4:5], v6; {add}; {at(64)}; {LOAD}; {WAIT}; {at(12)}; flat_store_dword v[4:5], v6; {add}"
+        f"{add}; {WAIT}; {add}; {WAIT}; {keep(4)}; {WAIT};"
+        f"{add}; s_load_dword s6, s[4:5], 0 glc; {WAIT}; v_mov_b32 v6, s6; {keep(8)};"
+        f"{add}; v_or_b32 v4, 64, v2; {LOAD}; {WAIT}; {keep(12)}; {add}"
     )
     assert simulate([Probe(code, threads=1)], settings).stdout.split() == ["25", "5", "15", "0"]
 

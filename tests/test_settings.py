@@ -174,6 +174,7 @@ CASES = {
     "l1.write_policy": Case("back", "through", "update 1 32 8", counter("crossbar.request_bytes")),
     "memory.perfect": Case("true", "false", READ),
     "crossbar.credits": Case(256, 4, WRITE),
+    "crossbar.overlap": Case(20, 0, ONE_MISS),
     "crossbar.latency": Case(20, 60, ONE_MISS),
     "crossbar.core_width": Case(64, 8, L2_READ),
     "crossbar.slice_width": Case(64, 16, L2_READ),

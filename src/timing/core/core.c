@@ -115,7 +115,7 @@ static void start_warp(Core *core, GroupSlot *group, unsigned index)
         slot->scoreboard = allocate(slot->scoreboard_rows = kernel->rows, sizeof(Stamp));
     }
     if (!slot->counters && !config_runs_ptx(core->config))
-        slot->counters = allocate(WAIT_COUNTER_COUNT, sizeof(AccessCounter));
+        slot->counters = allocate_aligned(WAIT_COUNTER_COUNT * sizeof(AccessCounter));
     for (WaitCounter counter = 0; slot->counters && counter < WAIT_COUNTER_COUNT; counter++)
         counter_reset(&slot->counters[counter]);
     slot->group = group;

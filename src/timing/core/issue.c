@@ -305,7 +305,8 @@ ALWAYS_INLINE Cycle visit(Core *core, Subcore *sub, bool plain)
     return min_u64(min_u64(next, sub->far_wake), coming ? now + lowest_bit(coming) : NEVER);
 }
 
-ALWAYS_INLINE void run_until(Core *core, Cycle until, bool plain)
+/* Returns the visits made. */
+static uint64_t run_together(Core *core, Cycle until)
 {
     unsigned count = core->subcore_count;
     uint64_t visits = 0;
@@ -314,15 +315,26 @@ ALWAYS_INLINE void run_until(Core *core, Cycle until, bool plain)
         for (unsigned left = count, index = core->first_subcore; left;
              left--, index = index + 1 == count ? 0 : index + 1)
             if (core->next_visit[index] == now)
-                core->next_visit[index] = visit(core, &core->subcores[index], plain);
+                core->next_visit[index] = visit(core, &core->subcores[index], true);
     }
-    core->worker->events += visits;
+    return visits;
+}
+
+/* Sub-cores that take turns are seldom due in the same cycle. */
+static uint64_t run_in_turn(Core *core, Cycle until)
+{
+    for (uint64_t visits = 0;; visits++) {
+        uint64_t first = UINT64_MAX;
+        for (unsigned index = 0; index < core->subcore_count; index++)
+            first = min_u64(first, core->next_visit[index] * MAX_SUBCORES + index); /* NEVER stays large */
+        if (first / MAX_SUBCORES >= until)
+            return visits;
+        core->now = first / MAX_SUBCORES;
+        core->next_visit[first % MAX_SUBCORES] = visit(core, &core->subcores[first % MAX_SUBCORES], false);
+    }
 }
 
 void run_subcores(Core *core, Cycle until)
 {
-    if (core->is_plain)
-        run_until(core, until, true);
-    else
-        run_until(core, until, false);
+    core->worker->events += core->is_plain ? run_together(core, until) : run_in_turn(core, until);
 }

@@ -78,7 +78,7 @@ ALWAYS_INLINE Cycle queue_opens(const Core *core, Subcore *sub, UnitQueue queue,
 {
     Cycle backlog = core->config->lsu_queue + core->config->latency[UNIT_MEMORY];
     Cycle opens = max_u64(core->unit_free[queue], backlog) - backlog;
-    if (plain || core->config->core_issue_period == 1)
+    if (plain)
         return opens;
     if (!sub->admitted_at[queue] && opens > core->now)
         sub->admitted_at[queue] = opens;

@@ -51,7 +51,7 @@ uint32_t ticket_open(Core *core, WarpSlot *slot, const Insn *in, TicketKind kind
         deliver(core, slot, in, 0, stamp(PENDING, WAIT_MEMORY));
         if (in->counted_by)
             requests->tickets.items[index].counted_at =
-                counter_start(&slot->counters[lowest_bit(in->counted_by)]);
+                counter_start(&slot->counters[lowest_bit(in->counted_by)], core->now);
     }
     return index;
 }
@@ -207,7 +207,8 @@ void receive_reply(Core *core, const Packet *reply)
     if (request->cache)
         cache_fill(request->cache, request, index);
 
-    Cycle ready = core->now + (request->cache ? request->cache : &core->l1)->latency;
+    uint64_t latency = (request->cache ? request->cache : &core->l1)->latency;
+    Cycle ready = core->now + latency - min_u64(latency, core->config->crossbar_overlap);
     uint32_t waiter = request->first_waiter;
     GIVE_BACK(requests->requests, requests->free_request, index);
     if (requests->first_unsent)

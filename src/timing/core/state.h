@@ -149,7 +149,7 @@ static inline void deliver(const Core *core, WarpSlot *slot, const Insn *in, uns
     if (core->config->core_scoreboard)
         set_results(slot, in, ready);
     FOR_EACH_BIT(index, counters)
-        counter_finish(&slot->counters[index], counter_start(&slot->counters[index]), ready);
+        counter_finish(&slot->counters[index], counter_start(&slot->counters[index], core->now), ready);
 }
 
 /* issue.c */

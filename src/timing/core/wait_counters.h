@@ -10,7 +10,7 @@
 enum { COUNTED_RING = MAX_COUNTED + 1 };
 
 typedef struct {
-    uint64_t started;
+    _Alignas(HOST_CACHE_LINE) uint64_t started;
     uint64_t settled; /* the accesses before this one have their final times */
     Stamp last_settled;
     Stamp done[COUNTED_RING];
@@ -22,8 +22,11 @@ static inline void counter_reset(AccessCounter *counter)
 }
 
 /* Returns the access's place, for counter_finish. No more than MAX_COUNTED may be unfinished. */
-static inline uint8_t counter_start(AccessCounter *counter)
+static inline uint8_t counter_start(AccessCounter *counter, Cycle now)
 {
+    /* Starting again when it is empty keeps most of the ring out of the host's cache. */
+    if (counter->settled == counter->started && stamp_cycle(counter->last_settled) <= now)
+        counter_reset(counter);
     uint8_t place = counter->started++ % COUNTED_RING;
     counter->done[place] = stamp(PENDING, WAIT_MEMORY);
     return place;

@@ -19,6 +19,8 @@ static void warm_warp(const Core *core, WarpSlot *slot)
     const Launch *launch = slot->group->group.launch;
     slot->warmed_at = now;
     warm(slot->warp);
+    for (WaitCounter counter = 0; slot->counters && counter < WAIT_COUNTER_COUNT; counter++)
+        warm(&slot->counters[counter]);
     if (core->config->core_scoreboard)
         warm_bytes(slot->scoreboard, launch->kernel->rows * sizeof(Stamp));
     warm_bytes((const char *)slot->warp + launch->registers_offset,

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/processor.h"
 #include "isa/gcn/decode/opcodes.h"
-#include "isa/gcn/processor.h"
 
 #include <stdio.h>
 
