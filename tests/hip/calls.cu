@@ -298,6 +298,9 @@ static void check_module(hipModule_t module)
     OK(hipExtModuleLaunchKernel(group_sizes, 100, 1, 1, 64, 1, 1, 0, nullptr, arguments, nullptr));
     EQUAL(read_device(sizes), 64 * 64);
     EQUAL(read_device(sizes + 1), 36 * 36);
+    int *threads;
+    OK(hipModuleGetGlobal((void **)&threads, &size, module, "threads"));
+    TRUE(size == sizeof(int) && *threads == 105);
     OK(hipModuleUnload(module));
     GIVES(hipErrorInvalidHandle, hipModuleGetFunction(&scale, module, "scale"));
 }

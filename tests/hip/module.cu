@@ -2,6 +2,7 @@
 #include <hip/hip_runtime.h>
 
 __device__ int bias = 1000;
+__managed__ int threads = 5;
 
 extern "C" __global__ void scale(char factor, int *values, long long step)
 {
@@ -9,4 +10,8 @@ extern "C" __global__ void scale(char factor, int *values, long long step)
     values[i] = factor * i + step + bias;
 }
 
-extern "C" __global__ void group_sizes(int *sizes) { atomicAdd(&sizes[blockIdx.x], blockDim.x); }
+extern "C" __global__ void group_sizes(int *sizes)
+{
+    atomicAdd(&sizes[blockIdx.x], blockDim.x);
+    atomicAdd(&threads, 1);
+}

@@ -75,26 +75,18 @@ void api_register_function(Binary *binary, const void *stub, const char *unused,
 static void locate(Variable *variable)
 {
     Module *module = variable->binary->module;
-    Address pointer;
-    uint64_t pointer_bytes;
     if (!module->variable(module, variable->symbol, &variable->address, &variable->size))
         variable->address = 0;
     if (!variable->managed)
         return;
     *(void **)variable->key = host_pointer(variable->address);
-    if (variable->pointer_symbol &&
-        module->variable(module, variable->pointer_symbol, &pointer, &pointer_bytes) &&
-        pointer_bytes == sizeof variable->address)
-        memcpy(host_pointer(pointer), &variable->address, pointer_bytes);
     device_expect_polling(the_device);
 }
 
-void registry_add_variable(Variable description)
+static void add_variable(Variable description)
 {
-    size_t symbol_bytes = strlen(description.symbol) + 1;
-    Variable *variable = allocate(1, sizeof *variable + symbol_bytes);
+    Variable *variable = allocate(1, sizeof *variable);
     *variable = description;
-    variable->symbol = memcpy(variable + 1, description.symbol, symbol_bytes);
     runtime_lock();
     LIST_PUSH(variable->binary->variables, variable);
     if (variable->managed)
@@ -109,13 +101,13 @@ void api_register_variable(Binary *binary, void *shadow, const char *unused, con
                            size_t size, int constant)
 {
     if (!external)
-        registry_add_variable((Variable){shadow, binary, symbol, size, .constant = constant});
+        add_variable((Variable){shadow, binary, symbol, size, .constant = constant});
 }
 
 void api_register_managed_variable(Binary *binary, void **pointer, const char *unused, const char *symbol,
                                    int external, size_t size)
 {
-    registry_add_variable((Variable){pointer, binary, symbol, size, .managed = true});
+    add_variable((Variable){pointer, binary, symbol, size, .managed = true});
 }
 
 void api_unregister_binary(Binary *binary)

@@ -25,15 +25,13 @@ typedef struct {
     const char *symbol;
     uint64_t size;
     bool constant, managed;
-    const char *pointer_symbol; /* if kernels too reach a managed one through a pointer */
-    Address address;            /* once the binary is loaded, unless its code lacks the variable */
+    Address address; /* once the binary is loaded, unless its code lacks the variable */
 } Variable;
 
 /* These load what is needed, and tell the user why if they cannot. */
 cudaError_t registry_function(const void *stub, Function **function);
 cudaError_t registry_variable(const void *shadow, const Variable **variable);
 
-void registry_add_variable(Variable description);
 bool registry_is_managed(Address address);
 uint64_t registry_constant_bytes(const Binary *binary);
 

@@ -41,16 +41,11 @@ void report_unloadable(const char *name, const Error *error)
     device_report(the_device, STOP_UNSUPPORTED, "%s", error->message);
 }
 
-/* Host and kernels both reach a managed variable through a pointer, and the code object has its storage under
- * another name. The host follows its pointer without asking, so the binary is loaded at once. */
+/* The host follows its pointer to the variable without asking, so the binary is loaded at once. */
 void own_register_managed_variable(Binary *binary, void **pointer, void *initial, const char *symbol,
                                    size_t size)
 {
-    char *storage = allocate(strlen(symbol) + sizeof ".managed", 1);
-    sprintf(storage, "%s.managed", symbol);
-    registry_add_variable(
-        (Variable){pointer, binary, storage, size, .managed = true, .pointer_symbol = symbol});
-    free(storage);
+    api_register_managed_variable(binary, pointer, NULL, symbol, false, size);
     if (!api_init_module(binary) || !*pointer)
         *pointer = initial;
 }

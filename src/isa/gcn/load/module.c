@@ -2,6 +2,7 @@
 #include "isa/gcn/kernel.h"
 #include "isa/gcn/load/bundle.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,10 +32,30 @@ static const Kernel *find_kernel(Module *base, const char *symbol, Error *error)
     return NULL;
 }
 
+/* Under a managed variable's own name, HIP's kernels find a pointer to it. */
+static const ObjectSymbol *managed_storage(const CodeObject *object, const char *name)
+{
+    char *storage = allocate(strlen(name) + sizeof ".managed", 1);
+    sprintf(storage, "%s.managed", name);
+    const ObjectSymbol *symbol = code_object_symbol(object, storage);
+    free(storage);
+    return symbol;
+}
+
+static void point_at_managed_variables(const CodeObject *object)
+{
+    LIST_EACH(pointer, object->symbols) {
+        const ObjectSymbol *storage = managed_storage(object, pointer->name);
+        if (storage && pointer->span.end - pointer->span.start == sizeof(Address))
+            memcpy(host_pointer(object->base + pointer->span.start),
+                   &(Address){object->base + storage->span.start}, sizeof(Address));
+    }
+}
+
 static bool find_variable(Module *base, const char *name, Address *address, uint64_t *size)
 {
     const CodeObject *object = &((GcnModule *)base)->object;
-    const ObjectSymbol *symbol = code_object_symbol(object, name);
+    const ObjectSymbol *symbol = managed_storage(object, name) ?: code_object_symbol(object, name);
     if (!symbol || symbol->is_function)
         return false;
     *address = object->base + symbol->span.start;
@@ -71,6 +92,7 @@ Module *gcn_load(const GcnImage *image, const Config *config, AddressSpace *memo
     GcnImage chosen = *image;
     if (check_gpu(config, error) && bundle_choose(&chosen, config_processor_name(config), error) &&
         code_object_load(object, &chosen, memory, &module->arena, error)) {
+        point_at_managed_variables(object);
         module->decoded = arena_allocate(&module->arena, object->metadata.kernels.count, sizeof(Kernel *));
         return &module->module;
     }
