@@ -27,7 +27,7 @@ def scenario(name, **options):
 
 
 def module():
-    return compile_hip(SOURCES / "module.cu", "--genco", processors=PROCESSORS)
+    return compile_hip(SOURCES / "module.cu", "--genco", "-nogpuinc", processors=PROCESSORS)
 
 
 def passed(result, status=0):

@@ -1,17 +1,21 @@
-// Built with --genco, for calls.cu to load.
-#include <hip/hip_runtime.h>
+// Built with --genco, for calls.cu to load. It does without HIP's headers, which are slow to compile.
+#define DEVICE __attribute__((device))
+#define KERNEL extern "C" __attribute__((global)) void
 
-__device__ int bias = 1000;
-__managed__ int threads = 5;
+extern "C" DEVICE unsigned long __ockl_get_global_id(unsigned), __ockl_get_group_id(unsigned),
+    __ockl_get_local_size(unsigned);
 
-extern "C" __global__ void scale(char factor, int *values, long long step)
+DEVICE int bias = 1000;
+__attribute__((managed)) int threads = 5;
+
+KERNEL scale(char factor, int *values, long long step)
 {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    int i = __ockl_get_global_id(0);
     values[i] = factor * i + step + bias;
 }
 
-extern "C" __global__ void group_sizes(int *sizes)
+KERNEL group_sizes(int *sizes)
 {
-    atomicAdd(&sizes[blockIdx.x], blockDim.x);
-    atomicAdd(&threads, 1);
+    __atomic_fetch_add(&sizes[__ockl_get_group_id(0)], __ockl_get_local_size(0), __ATOMIC_RELAXED);
+    __atomic_fetch_add(&threads, 1, __ATOMIC_RELAXED);
 }
