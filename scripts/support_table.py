@@ -147,8 +147,8 @@ def page() -> str:
         "## Special registers\n",
         paragraph("", special_registers()),
     ]
-    for table in sorted(SOURCES.glob("api/*/calls.def"), reverse=True):
-        parts += api_section(table.parent.name)
+    for api in APIS:
+        parts += api_section(api)
     return "\n".join(parts)
 
 

@@ -19,9 +19,10 @@ static void choose_group(cl_kernel kernel, Range *range)
            lanes = the_config()->core_warp_size;
     for (unsigned axis = 0; axis < 3; axis++) {
         size_t size = range->size[axis], step = axis == 0 && room >= lanes && size % lanes == 0 ? lanes : 1;
-        size_t group = min_u64(room, size) / step * step;
-        while (size % group != 0)
-            group -= step;
+        size_t group = 1;
+        for (size_t candidate = step; candidate <= room; candidate += step)
+            if (size % candidate == 0)
+                group = candidate;
         range->group[axis] = group;
         room /= group;
     }

@@ -70,7 +70,7 @@ Bytes compile_source(const Compilation *job, Bytes source, const Header *headers
 {
     ToolCall call = start_clang(job);
     add_language(job, &call, source);
-    TOOL_ADD(&call, "-S", "-cl-kernel-arg-info", "-I" HEADER_FOLDER);
+    TOOL_ADD(&call, "-S", "-cl-kernel-arg-info", "-I", HEADER_FOLDER);
     if (!is_ptx(job->processor)) /* ROCm 5.2's divides its argument by 2 pi twice */
         TOOL_ADD(&call, "-Dnative_tan=tan");
     for (size_t i = header_count; i-- > 0;) /* so that the first of a name counts */
@@ -183,7 +183,7 @@ static Bytes compile_builtins(const Compilation *job, const BuiltinFile *file, b
 {
     ToolCall call = start_clang(job);
     add_language(job, &call, bytes_of(file->text));
-    TOOL_ADD(&call, "-c", "-w", "-I" HEADER_FOLDER, has_edge_groups ? "-DEDGE_GROUPS=1" : "-DEDGE_GROUPS=0");
+    TOOL_ADD(&call, "-c", "-w", "-I", HEADER_FOLDER, has_edge_groups ? "-DEDGE_GROUPS=1" : "-DEDGE_GROUPS=0");
     for (const BuiltinFile *header = builtin_files; header < builtin_files + builtin_file_count; header++)
         if (strcmp(strrchr(header->name, '.'), ".h") == 0)
             add_header(&call, header->name, bytes_of(header->text));
