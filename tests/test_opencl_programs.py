@@ -67,6 +67,14 @@ def test_builtins(gpu, options):
     assert build((FOLDER / "builtins.cl").read_text(), options, gpu=gpu) == [printed, "answer 0"]
 
 
+@pytest.mark.parametrize("gpu", ["h100", pytest.param("mi210", marks=pytest.mark.long)])
+def test_math_is_within_the_specification(gpu):
+    result = run(compile_opencl(FOLDER / "accuracy.c"), gpu=gpu, functional=True)
+    assert result.status == 0
+    beyond = {line.split("(")[0] for line in result.stdout.splitlines()}
+    assert beyond <= ({"float tgamma"} if gpu == "mi210" else set()), result  # ROCm's, for negative arguments
+
+
 @pytest.mark.long
 def test_ptx_has_every_builtin_that_clang_declares(tmp_path):
     def output(*command):
