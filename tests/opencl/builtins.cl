@@ -13,6 +13,8 @@ __attribute__((noinline)) short2 compare(const short2 *numbers, const half2 *rea
     return (numbers[0] == numbers[1]) + (short)2 * (reals[0] == reals[1]) + (short)4 * isequal(reals[2], reals[3]);
 }
 
+__attribute__((noinline)) int compress(char16 letters) { return letters.s0 + letters.sf; }
+
 /* Leaves 0, or the line of a check that failed. */
 kernel void answer(global int *out)
 {
@@ -35,6 +37,9 @@ kernel void answer(global int *out)
     CHECK(mad_hi(one << 30, 16, 3) == 7 && mad_hi((ulong2)-one, (ulong2)-one, (ulong2)1).y == ULONG_MAX);
     CHECK(smoothstep(0.0, 4.0, (double2)(x, 9)).x == 0.15625);
     CHECK(fma(x + 0x1p-12f, x + 0x1p-12f, -x) == 0x1p-11f + 0x1p-24f);
+
+    constant char *letters = "abcdefghijklmnopqrstuvwxyz";
+    CHECK(compress(vload16(0, letters + one)) == 'b' + 'q');
 
     local long counter;
     counter = 1L << 40;
