@@ -76,6 +76,9 @@ static const struct {
     {GFX900, COMPUTE_MODE | MODE_FP16_OVERFLOW, "v_add_f16 v0, v2, v2", 0, 0xfbff, 0, 0, 0xfbff},
     {GFX900, COMPUTE_MODE | MODE_FP16_OVERFLOW, "v_add_f16 v0, v2, v2", 0, 0x7c00, 0, 0, 0x7c00},
 
+    /* Rounding down, x - x is -0. */
+    {GFX900, KEEP_SUBNORMALS | 2, "v_fract_f32 v0, v2", 0, 0, 0, 0, MINUS},
+
     /* Flushing leaves moves and classes alone. */
     {GFX803, 0, "v_cndmask_b32 v0, -v2, v4, s[0:1]", 0, 1, 0, 0, MINUS | 1},
     {GFX900, 0, "v_max_f32 v0, v2, v2", 0, MINUS | 1, 0, 0, MINUS},

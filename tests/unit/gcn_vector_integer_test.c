@@ -111,7 +111,7 @@ static Uint128 words(size_t index, Inputs in, const char **text)
     CARRYING("v_subbrev_co_u32 v0, s[0:1], v2, v4, vcc", b - a - vcc);
     REFERENCE("v_add3_u32 v0, v2, s2, 7", a + s + 7);
     REFERENCE("v_xad_u32 v0, v2, v4, v6", (a ^ b) + c);
-    REFERENCE("v_lshl_add_u32 v0, v2, v4, v6", (a << b % 32) + c);
+    REFERENCE("v_lshl_add_u32 v0, v2, v4, v6", ((uint64_t)a << b % 32) + c);
     REFERENCE("v_add_lshl_u32 v0, v2, v4, v6", (uint64_t)(a + b) << c % 32);
 
     REFERENCE("v_mul_lo_u32 v0, v2, v4", i * j);

@@ -59,7 +59,14 @@ ALWAYS_INLINE LaneMask subnormals_of(const uint32_t *row, OperandType type, Vect
     return type == TYPE_F32 ? row_subnormals(row, width) : 0;
 }
 
-ALWAYS_INLINE void run_directly(Exec *x, const Insn *in, RowLoop loop, Signature is, VectorWidth width)
+/* Under a sanitizer, a copy for each body would take minutes to build. */
+#if defined(__SANITIZE_ADDRESS__)
+#define BUILT_IN static __attribute__((noinline, noclone))
+#else
+#define BUILT_IN ALWAYS_INLINE
+#endif
+
+BUILT_IN void run_directly(Exec *x, const Insn *in, RowLoop loop, Signature is, VectorWidth width)
 {
     const Operation *op = in->details;
     uint32_t mode = wave_of(x)->mode, unusual = (mode ^ USUAL_MODE) & op->heeded_mode;

@@ -39,16 +39,17 @@ ALWAYS_INLINE float median_f32(float a, float b, float c, uint32_t mode)
     return f32_if(isnan(a) | isnan(b) | isnan(c), min_f32(min_f32(a, b, mode), c, mode), median);
 }
 
-/* A small negative number's fraction would round to 1. */
+/* A small negative number's fraction would round to 1. The baseline's floor can lose the sign of a zero when
+ * the host rounds down. */
 ALWAYS_INLINE float fraction_f32(float a, float below_one)
 {
-    float fraction = a - floorf(a);
+    float fraction = a - copysignf(floorf(a), a);
     return f32_if(fraction > below_one, below_one, fraction);
 }
 
 ALWAYS_INLINE double fraction_f64(double a)
 {
-    double fraction = a - floor(a);
+    double fraction = a - copysign(floor(a), a);
     return f64_if(fraction >= 1, 0x1.fffffffffffffp-1, fraction);
 }
 

@@ -302,16 +302,16 @@ static void run_unusually(Exec *x, const Operation *given, unsigned elements, Pe
 {
     static const int host_roundings[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
     uint32_t mode = wave_of(x)->mode;
-    Operation op[2];
+    Operation op[2] = {*given};
     LaneMask mask = x->mask;
     for (unsigned element = 0; element < elements; element++) {
         op[element] = given[element];
         if ((given->stages & STAGE_INDEX || mode & MODE_GPR_INDEX) && !index_registers(x, &op[element]))
             mask = 0;
     }
-    bool directed = mode & op->rounded_by;
+    bool directed = mode & given->rounded_by;
     if (directed)
-        fesetround(host_roundings[wave_rounding(mode, op->rounded_by)]);
+        fesetround(host_roundings[wave_rounding(mode, given->rounded_by)]);
     if (elements == 1)
         performer(x, op, register_rows(x, op->offset), mask);
     else
