@@ -1,5 +1,5 @@
-/* Functions in which libclc loses denormal floats, misses the specification's accuracy, or reads beyond a table
- * for a NaN. */
+/* Functions in which libclc loses denormal floats, misses the specification's accuracy, or reads beyond a
+ * table for a NaN. */
 #include "builtins.h"
 #pragma provides _Z3exp _Z4exp2 _Z5ldexp _Z4fmod _Z9remainder _Z6remquo _Z4erfc _Z6tgamma _Z4sinh _Z4cosh
 
@@ -21,7 +21,10 @@ BUILTIN float exp(float x)
 }
 VECTOR_WIDTHS(UNARY, float, exp)
 
-static double wide_power_of_two(int exponent) { return as_double((long)(clamp(exponent, -1022, 1023) + 1023) << 52); }
+static double wide_power_of_two(int exponent)
+{
+    return as_double((long)(clamp(exponent, -1022, 1023) + 1023) << 52);
+}
 
 BUILTIN float ldexp(float x, int n) { return x * wide_power_of_two(n); }
 
@@ -91,7 +94,8 @@ static double2 gamma_factors(double x)
     double tail = 1. / 1680 - w * (1. / 1188 - w * (691. / 360360 - w / 156));
     double series = (1. / 12 - w * (1. / 360 - w * (1. / 1260 - w * tail))) / z;
     double root_of_power = pow(z, z / 2 - 0.25), root_of_two_pi = 2.5066282746310005024;
-    return (double2)(root_of_two_pi * exp(series + lost * log(z)) * exp(-z) * root_of_power / product, root_of_power);
+    return (double2)(root_of_two_pi * exp(series + lost * log(z)) * exp(-z) * root_of_power / product,
+                     root_of_power);
 }
 
 BUILTIN double tgamma(double x)

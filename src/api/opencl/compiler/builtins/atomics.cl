@@ -2,8 +2,11 @@
 #include "builtins.h"
 #pragma provides atom_
 
-#define UPDATE(type, space, name, builtin) \
-    BUILTIN type atom_##name(volatile space type *at, type value) { return builtin(at, value, __ATOMIC_RELAXED); }
+#define UPDATE(type, space, name, builtin)                        \
+    BUILTIN type atom_##name(volatile space type *at, type value) \
+    {                                                             \
+        return builtin(at, value, __ATOMIC_RELAXED);              \
+    }
 
 #define ATOMICS(type, space)                                                                \
     UPDATE(type, space, add, __atomic_fetch_add)                                            \

@@ -13,10 +13,11 @@
     X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__) X(8, __VA_ARGS__) X(16, __VA_ARGS__)
 #define ALL_WIDTHS(X, ...) X(, __VA_ARGS__) VECTOR_WIDTHS(X, __VA_ARGS__)
 
-#define INTEGER_TYPES(X, ...)                                                              \
-    X(char, __VA_ARGS__)                                                                   \
-    X(uchar, __VA_ARGS__) X(short, __VA_ARGS__) X(ushort, __VA_ARGS__) X(int, __VA_ARGS__) \
-        X(uint, __VA_ARGS__) X(long, __VA_ARGS__) X(ulong, __VA_ARGS__)
+#define INTEGER_TYPES(X, ...) \
+    X(char, __VA_ARGS__)      \
+    X(uchar, __VA_ARGS__)     \
+    X(short, __VA_ARGS__)     \
+    X(ushort, __VA_ARGS__) X(int, __VA_ARGS__) X(uint, __VA_ARGS__) X(long, __VA_ARGS__) X(ulong, __VA_ARGS__)
 
 /* Defines a vector function by applying the scalar one to each element `i`. */
 #define BY_ELEMENT(N, type, head, element)                                 \

@@ -10,7 +10,8 @@
     {                                                                    \
         return NARROWED(N, name(WIDEN(N, x), WIDEN(N, y), WIDEN(N, z))); \
     }
-#define WITH_INTEGER(N, name) BUILTIN half##N name(half##N x, int##N n) { return NARROWED(N, name(WIDEN(N, x), n)); }
+#define WITH_INTEGER(N, name) \
+    BUILTIN half##N name(half##N x, int##N n) { return NARROWED(N, name(WIDEN(N, x), n)); }
 
 #define MATH(N, ...)                                                                                        \
     UNARY(N, acos) UNARY(N, acosh) UNARY(N, acospi) UNARY(N, asin) UNARY(N, asinh) UNARY(N, asinpi)         \
@@ -47,17 +48,20 @@ BUILTIN half nextafter(half x, half y)
     return as_half(bits);
 }
 
-#define WITH_SCALARS(N, ...)                                                                                 \
-    BY_ELEMENT(N, half, nextafter(half##N x, half##N y), nextafter(x[i], y[i]))                              \
-    BUILTIN half##N fmax(half##N x, half y) { return fmax(x, (half##N)y); }                                  \
-    BUILTIN half##N fmin(half##N x, half y) { return fmin(x, (half##N)y); }                                  \
-    BUILTIN half##N max(half##N x, half y) { return max(x, (half##N)y); }                                    \
-    BUILTIN half##N min(half##N x, half y) { return min(x, (half##N)y); }                                    \
-    BUILTIN half##N ldexp(half##N x, int n) { return ldexp(x, (int##N)n); }                                  \
-    BUILTIN half##N step(half edge, half##N x) { return step((half##N)edge, x); }                            \
-    BUILTIN half##N mix(half##N x, half##N y, half a) { return mix(x, y, (half##N)a); }                      \
-    BUILTIN half##N clamp(half##N x, half low, half high) { return clamp(x, (half##N)low, (half##N)high); }  \
-    BUILTIN half##N smoothstep(half low, half high, half##N x) { return smoothstep((half##N)low, (half##N)high, x); }
+#define WITH_SCALARS(N, ...)                                                                                \
+    BY_ELEMENT(N, half, nextafter(half##N x, half##N y), nextafter(x[i], y[i]))                             \
+    BUILTIN half##N fmax(half##N x, half y) { return fmax(x, (half##N)y); }                                 \
+    BUILTIN half##N fmin(half##N x, half y) { return fmin(x, (half##N)y); }                                 \
+    BUILTIN half##N max(half##N x, half y) { return max(x, (half##N)y); }                                   \
+    BUILTIN half##N min(half##N x, half y) { return min(x, (half##N)y); }                                   \
+    BUILTIN half##N ldexp(half##N x, int n) { return ldexp(x, (int##N)n); }                                 \
+    BUILTIN half##N step(half edge, half##N x) { return step((half##N)edge, x); }                           \
+    BUILTIN half##N mix(half##N x, half##N y, half a) { return mix(x, y, (half##N)a); }                     \
+    BUILTIN half##N clamp(half##N x, half low, half high) { return clamp(x, (half##N)low, (half##N)high); } \
+    BUILTIN half##N smoothstep(half low, half high, half##N x)                                              \
+    {                                                                                                       \
+        return smoothstep((half##N)low, (half##N)high, x);                                                  \
+    }
 VECTOR_WIDTHS(WITH_SCALARS)
 
 /* Functions with a second result. */
@@ -125,21 +129,30 @@ BINARY(4, cross)
 
 /* Moves are those of ushort. */
 
-#define LOAD(N, space) \
-    BUILTIN half##N vload##N(size_t i, const space half *at) { return as_half##N(vload##N(i, (const space ushort *)at)); }
-#define LOAD_AND_STORE(N, space) \
-    LOAD(N, space)               \
-    BUILTIN void vstore##N(half##N x, size_t i, space half *at) { vstore##N(as_ushort##N(x), i, (space ushort *)at); }
+#define LOAD(N, space)                                            \
+    BUILTIN half##N vload##N(size_t i, const space half *at)      \
+    {                                                             \
+        return as_half##N(vload##N(i, (const space ushort *)at)); \
+    }
+#define LOAD_AND_STORE(N, space)                                \
+    LOAD(N, space)                                              \
+    BUILTIN void vstore##N(half##N x, size_t i, space half *at) \
+    {                                                           \
+        vstore##N(as_ushort##N(x), i, (space ushort *)at);      \
+    }
 VECTOR_WIDTHS(LOAD, constant)
 VECTOR_WIDTHS(LOAD_AND_STORE, global)
 VECTOR_WIDTHS(LOAD_AND_STORE, local)
 VECTOR_WIDTHS(LOAD_AND_STORE, private)
 
-#define SHUFFLE(M, N)                                                                                     \
-    BUILTIN half##N shuffle(half##M x, ushort##N mask) { return as_half##N(shuffle(as_ushort##M(x), mask)); } \
-    BUILTIN half##N shuffle2(half##M x, half##M y, ushort##N mask)                                        \
-    {                                                                                                     \
-        return as_half##N(shuffle2(as_ushort##M(x), as_ushort##M(y), mask));                              \
+#define SHUFFLE(M, N)                                                        \
+    BUILTIN half##N shuffle(half##M x, ushort##N mask)                       \
+    {                                                                        \
+        return as_half##N(shuffle(as_ushort##M(x), mask));                   \
+    }                                                                        \
+    BUILTIN half##N shuffle2(half##M x, half##M y, ushort##N mask)           \
+    {                                                                        \
+        return as_half##N(shuffle2(as_ushort##M(x), as_ushort##M(y), mask)); \
     }
 #define SHUFFLES(M) SHUFFLE(M, 2) SHUFFLE(M, 4) SHUFFLE(M, 8) SHUFFLE(M, 16)
 SHUFFLES(2)

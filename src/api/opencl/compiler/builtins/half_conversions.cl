@@ -35,7 +35,8 @@ ROUNDINGS(TO_HALF, double, double, "f64", "d")
 #define FROM_HALF(ending, rounding, to, saturation) ALL_WIDTHS(THROUGH_FLOAT, to, saturation##ending)
 #define TO_INTEGER(to, ...) ROUNDINGS(FROM_HALF, to, ) ROUNDINGS(FROM_HALF, to, _sat)
 
-#define TO_FLOAT_OF_WIDTH(N, ending) BUILTIN float##N convert_float##N##ending(half##N x) { return WIDEN(N, x); }
+#define TO_FLOAT_OF_WIDTH(N, ending) \
+    BUILTIN float##N convert_float##N##ending(half##N x) { return WIDEN(N, x); }
 #define TO_FLOAT(ending, ...) ALL_WIDTHS(TO_FLOAT_OF_WIDTH, ending)
 
 ROUNDINGS(TO_FLOAT)

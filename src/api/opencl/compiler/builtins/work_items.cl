@@ -14,7 +14,10 @@ BUILTIN size_t get_local_size(uint axis) { return local_size(axis); }
 BUILTIN size_t get_local_id(uint axis) { return local_id(axis); }
 BUILTIN size_t get_local_linear_id() { return linear_id(); }
 
-INLINE size_t position(uint axis) { return get_group_id(axis) * get_enqueued_local_size(axis) + local_id(axis); }
+INLINE size_t position(uint axis)
+{
+    return get_group_id(axis) * get_enqueued_local_size(axis) + local_id(axis);
+}
 
 BUILTIN size_t get_global_id(uint axis) { return position(axis) + get_global_offset(axis); }
 
