@@ -316,9 +316,10 @@ static bool check_kinds(const Lowering *lowering, const Instruction *instruction
                         opcode->name, scalar ? "scalar" : "vector");
     }
     for (unsigned n = 0; n < instruction->src_count; n++)
-        if (opcode->src[n] == TYPE_B128 && !is_vector_field(&instruction->src[n]))
-            return fail(lowering->error, ERROR_INVALID, "the sums of %s must be in vector registers",
-                        opcode->name);
+        if (opcode->src[n] == TYPE_B128 && (!is_vector_field(&instruction->src[n]) ||
+                                            instruction->src[n].negate || instruction->src[n].absolute))
+            return fail(lowering->error, ERROR_INVALID,
+                        "the sums of %s must be vector registers without modifiers", opcode->name);
     return true;
 }
 
