@@ -65,15 +65,16 @@ static void *get_extension_function(cl_platform_id platform, const char *name)
     return platform == &the_platform ? clGetExtensionFunctionAddress(name) : NULL;
 }
 
-cl_int clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id *platforms, cl_uint *count)
+cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)
 {
-    return dispatch_table.clGetPlatformIDs(capacity, platforms, count);
+    return dispatch_table.clGetPlatformIDs(num_entries, platforms, num_platforms);
 }
 
-cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t capacity, void *value,
-                         size_t *size)
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size,
+                         void *param_value, size_t *param_value_size_ret)
 {
-    return dispatch_table.clGetPlatformInfo(platform, name, capacity, value, size);
+    return dispatch_table.clGetPlatformInfo(platform, param_name, param_value_size, param_value,
+                                            param_value_size_ret);
 }
 
 const cl_icd_dispatch dispatch_table = {

@@ -56,7 +56,8 @@ cl_int object_check(const void *handle, ObjectKind kind)
         [OBJECT_SAMPLER] = CL_INVALID_SAMPLER, [OBJECT_PROGRAM] = CL_INVALID_PROGRAM,
         [OBJECT_KERNEL] = CL_INVALID_KERNEL,
     };
-    bool is_valid = tfind(handle, &live, compare_addresses) && ((const Object *)handle)->kind == kind;
+    bool is_valid =
+        handle && tfind(handle, &live, compare_addresses) && ((const Object *)handle)->kind == kind;
     return is_valid ? CL_SUCCESS : errors[kind];
 }
 
