@@ -24,3 +24,8 @@ add_dependencies(test-programs fake_simulator)
 add_executable(gcn_disassemble gcn_disassemble.c)
 target_link_libraries(gcn_disassemble PRIVATE simulator)
 add_dependencies(test-programs gcn_disassemble)
+
+# pytest compiles these itself. The target only tells clang-tidy how.
+file(GLOB opencl_hosts CONFIGURE_DEPENDS opencl/*.c gcn/*.c ../examples/*.c)
+add_library(opencl_hosts OBJECT ${opencl_hosts})
+target_include_directories(opencl_hosts PRIVATE opencl)

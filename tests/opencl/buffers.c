@@ -122,7 +122,7 @@ static void maps_reach_the_contents(cl_mem_flags flags)
 }
 
 static char destroyed[3];
-static void note_destruction(cl_mem memory, void *letter) { strcat(destroyed, letter); }
+static void note_destruction(cl_mem memory, void *letter) { destroyed[strlen(destroyed)] = *(char *)letter; }
 
 static void destructors_run_last_first_after_the_commands(void)
 {

@@ -155,7 +155,7 @@ static size_t random_texels(cl_image_format format, size_t count, uint8_t *bytes
 {
     uint8_t *end = bytes;
     for (size_t i = 0; i < count; i++) {
-        uint32_t stored[4];
+        uint32_t stored[4] = {0};
         for (int channel = 0; strchr(channels_of(format.image_channel_order), 'a' + channel); channel++)
             stored[channel] = add_channel(format.image_channel_data_type, &end);
         colours[i] = arrange(format, stored);
@@ -203,8 +203,8 @@ static void texels_convert_both_ways(const Shape *shape, cl_image_format format)
         SET_ARGUMENT(beyond, 2, kind);
         OK(clEnqueueTask(queue, beyond, NO_EVENTS));
         read_buffer(buffer, sizeof got, got);
-        EQUAL(memcmp(&got[1], &colours[2 * 7 + 3], sizeof *got), 0);
-        EQUAL(memcmp(&got[2], &colours[7 + 4], sizeof *got), 0);
+        EQUAL(memcmp(got[1].bits, colours[2 * 7 + 3].bits, sizeof *got), 0);
+        EQUAL(memcmp(got[2].bits, colours[7 + 4].bits, sizeof *got), 0);
         for (int i = 0; i < 4; i++)
             EQUAL(got->bits[i], arrange(format, (uint32_t[4]){0}).bits[i]);
     }
