@@ -26,6 +26,7 @@ target_link_libraries(gcn_disassemble PRIVATE simulator)
 add_dependencies(test-programs gcn_disassemble)
 
 # pytest compiles these itself. The target only tells clang-tidy how.
-file(GLOB opencl_hosts CONFIGURE_DEPENDS opencl/*.c gcn/*.c ../examples/*.c)
-add_library(opencl_hosts OBJECT ${opencl_hosts})
-target_include_directories(opencl_hosts PRIVATE opencl)
+file(GLOB host_programs CONFIGURE_DEPENDS opencl/*.c gcn/*.c ../examples/*.c)
+add_library(host_programs OBJECT ${opencl_hosts})
+target_include_directories(host_programs PRIVATE opencl)
+target_compile_definitions(host_programs PRIVATE __HIP_PLATFORM_AMD__)
