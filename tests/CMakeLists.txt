@@ -27,6 +27,6 @@ add_dependencies(test-programs gcn_disassemble)
 
 # pytest compiles these itself. The target only tells clang-tidy how.
 file(GLOB host_programs CONFIGURE_DEPENDS opencl/*.c gcn/*.c ../examples/*.c)
-add_library(host_programs OBJECT ${opencl_hosts})
+add_library(host_programs OBJECT ${host_programs})
 target_include_directories(host_programs PRIVATE opencl)
 target_compile_definitions(host_programs PRIVATE __HIP_PLATFORM_AMD__)
