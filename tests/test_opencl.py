@@ -54,7 +54,7 @@ def test_a_fault_reaches_the_program(gpu):
 
 def test_later_calls_are_named():
     result = passing_run(PROGRAMS / "events.c", "later", status=125)
-    assert "clCreateCommandQueueWithProperties is not supported" in result.stderr
+    assert "clCreatePipe is not supported" in result.stderr
     assert "clSVMAlloc is not supported" in result.stderr
 
 

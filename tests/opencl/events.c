@@ -250,6 +250,7 @@ static void fault_ends_commands_until_a_new_context(void)
 }
 
 cl_command_queue clCreateCommandQueueWithProperties(cl_context, cl_device_id, const void *, cl_int *);
+cl_mem clCreatePipe(cl_context, cl_mem_flags, cl_uint, cl_uint, const void *, cl_int *);
 void *clSVMAlloc(cl_context, cl_bitfield, size_t, unsigned);
 
 int main(int argc, char **argv)
@@ -258,7 +259,11 @@ int main(int argc, char **argv)
     open_device();
     program = build_program(source, "");
     if (strcmp(name, "later") == 0) {
-        REFUSED(CL_INVALID_OPERATION, clCreateCommandQueueWithProperties, context, device, NULL);
+        cl_ulong list[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
+        cl_command_queue made = CREATE(clCreateCommandQueueWithProperties, context, device, list);
+        EQUAL(INFO(cl_ulong, clGetCommandQueueInfo, made, CL_QUEUE_PROPERTIES), CL_QUEUE_PROFILING_ENABLE);
+        REFUSED(CL_INVALID_VALUE, clCreateCommandQueueWithProperties, context, device, list + 1);
+        REFUSED(CL_INVALID_OPERATION, clCreatePipe, context, 0, 4, 4, NULL);
         CHECK(!clSVMAlloc(context, 0, 8, 8));
     } else if (strcmp(name, "fault") == 0) {
         fault_ends_commands_until_a_new_context();

@@ -17,6 +17,18 @@ cl_int api_create_command_queue(cl_context context, cl_device_id device,
     return CL_SUCCESS;
 }
 
+/* This is OpenCL 2.0's, but today's headers steer every program to it. */
+cl_int api_create_command_queue_with_properties(cl_context context, cl_device_id device,
+                                                const cl_queue_properties *list, cl_command_queue *result)
+{
+    bool has_flags = list && list[0] == CL_QUEUE_PROPERTIES;
+    if (list && list[has_flags ? 2 : 0])
+        return CL_INVALID_VALUE;
+    if (has_flags && list[1] & CL_QUEUE_ON_DEVICE)
+        return CL_INVALID_QUEUE_PROPERTIES;
+    return api_create_command_queue(context, device, has_flags ? list[1] : 0, result);
+}
+
 cl_int api_get_command_queue_info(cl_command_queue queue, cl_command_queue_info name, Answer answer)
 {
     TRY(object_check(queue, OBJECT_QUEUE));
