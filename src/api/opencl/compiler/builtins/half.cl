@@ -30,8 +30,11 @@
     BUILTIN half##N mad(half##N x, half##N y, half##N z) { return fma(x, y, z); }                           \
     BUILTIN int##N ilogb(half##N x) { return ilogb(WIDEN(N, x)); }                                          \
     BUILTIN half##N nan(ushort##N code) { return as_half##N((ushort##N)(code | (ushort)0x7e00)); }          \
-    BUILTIN half##N select(half##N x, half##N y, short##N c) { return c ? y : x; }                          \
-    BUILTIN half##N select(half##N x, half##N y, ushort##N c) { return as_short##N(c) ? y : x; }            \
+    BUILTIN half##N select(half##N x, half##N y, short##N c)                                                \
+    {                                                                                                       \
+        return as_half##N(select(as_short##N(x), as_short##N(y), c));                                       \
+    }                                                                                                       \
+    BUILTIN half##N select(half##N x, half##N y, ushort##N c) { return select(x, y, as_short##N(c)); }      \
     BUILTIN half##N bitselect(half##N x, half##N y, half##N c)                                              \
     {                                                                                                       \
         return as_half##N(bitselect(as_short##N(x), as_short##N(y), as_short##N(c)));                       \
