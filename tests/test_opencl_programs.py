@@ -42,7 +42,7 @@ def test_kernels_take_every_kind_of_argument_and_answer_queries(gpu):
 
 
 @pytest.mark.parametrize("functional", [True, False])
-@pytest.mark.parametrize("gpu", VENDORS)
+@pytest.mark.parametrize("gpu", [*VENDORS, "r9nano"])
 def test_edge_groups_have_their_actual_size(gpu, functional):
     assert lines("edges", gpu=gpu, functional=functional) == ["36", "5", "7"]
 
@@ -115,6 +115,13 @@ def test_the_compiler_follows_the_processor(processor):
 def test_an_inline_function_that_is_not_inlined_is_defined(gpu):
     source = answering("twice(*out)", "inline int twice(int x) { return 2 * x; }")
     assert build(source, "-cl-opt-disable -cl-denorms-are-zero -Werror", gpu=gpu) == ["answer 2"]
+
+
+def test_a_function_makes_a_generic_pointer_on_gfx803():
+    prelude = """__attribute__((noinline)) void add(int *to, int n) { *to += n; }
+        __attribute__((noinline)) int sum(int n) { int total = 4; add(&total, n); return total; }"""
+    source = answering("sum(*out)", prelude)
+    assert build(source, "-cl-std=CL2.0 -cl-opt-disable", gpu="r9nano") == ["answer 5"]
 
 
 def test_options_are_quoted_and_macros_describe_the_device(tmp_path):

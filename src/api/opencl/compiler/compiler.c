@@ -13,6 +13,11 @@
 #define ROCM_LIBRARIES "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode"
 #define HEADER_FOLDER "/headers" /* which only clang sees */
 
+static bool is_gfx803(const Compilation *job) { return strcmp(job->processor, "gfx803") == 0; }
+
+/* In version 5, LLVM 19's functions for gfx803 look for the base of private and local memory at address 0. */
+static int code_object_version(const Compilation *job) { return is_gfx803(job) ? 4 : 5; }
+
 static ToolCall start_clang(const Compilation *job)
 {
     ToolCall call = {.arena = job->arena, .program = "clang-19"};
@@ -21,7 +26,8 @@ static ToolCall start_clang(const Compilation *job)
     if (is_ptx(job->processor)) /* the oldest preset's architecture, which every other runs */
         TOOL_ADD(&call, "--target=nvptx64--nvidiacl", "-march=sm_70", "--cuda-feature=+ptx63");
     else
-        TOOL_ADD(&call, "--target=amdgcn-amd-amdhsa", arena_format(job->arena, "-mcpu=%s", job->processor));
+        TOOL_ADD(&call, "--target=amdgcn-amd-amdhsa", arena_format(job->arena, "-mcpu=%s", job->processor),
+                 arena_format(job->arena, "-mcode-object-version=%d", code_object_version(job)));
     return call;
 }
 
@@ -143,11 +149,10 @@ static Bytes generate_code_object(const Compilation *job, Bytes object)
     add_rocm_library(&call, "ocml", "");
     add_rocm_library(&call, "ockl", "");
     add_rocm_library(&call, "oclc_isa_version_", job->processor + strlen("gfx"));
-    add_rocm_library(&call, "oclc_abi_version_", "500");
+    add_rocm_library(&call, "oclc_abi_version_", arena_format(job->arena, "%d00", code_object_version(job)));
     add_rocm_switch(&call, "oclc_wavefrontsize64", true);
     /* clang always flushes them on gfx803, where they are slow. */
-    add_rocm_switch(&call, "oclc_daz_opt",
-                    flags & OPTION_DENORMALS_ARE_ZERO || strcmp(job->processor, "gfx803") == 0);
+    add_rocm_switch(&call, "oclc_daz_opt", flags & OPTION_DENORMALS_ARE_ZERO || is_gfx803(job));
     add_rocm_switch(&call, "oclc_unsafe_math", flags & OPTION_UNSAFE_MATH);
     add_rocm_switch(&call, "oclc_finite_only", flags & OPTION_FINITE_MATH);
     add_rocm_switch(&call, "oclc_correctly_rounded_sqrt", flags & OPTION_EXACT_SQUARE_ROOT);
