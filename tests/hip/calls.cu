@@ -260,6 +260,8 @@ static void check_streams()
     OK(hipStreamSynchronize(first));
     EQUAL(*seen, 1106);
     EQUAL(read_device(values + 1), 77);
+    OK(hipFree(values));
+    GIVES(hipErrorInvalidValue, hipGraphLaunch(exec, first));
 
     OK(hipStreamDestroy(first));
     GIVES(hipErrorInvalidHandle, hipStreamSynchronize(first));

@@ -26,6 +26,21 @@ static cudaError_t check_side(Strided side, Extent extent, bool on_device)
     return valid ? cudaSuccess : cudaErrorInvalidValue;
 }
 
+static bool names_freed_memory(const Node *node, const void *unused)
+{
+    const TransferWork *transfer = &node->work.transfer;
+    if (node->disabled || (node->work.kind != WORK_COPY && node->work.kind != WORK_FILL))
+        return false;
+    return check_side(transfer->to, transfer->extent, false) != cudaSuccess ||
+           (node->work.kind == WORK_COPY &&
+            check_side(transfer->from, transfer->extent, false) != cudaSuccess);
+}
+
+cudaError_t check_transfers(const Graph *graph)
+{
+    return device_search_graph(graph, names_freed_memory, NULL) ? cudaErrorInvalidValue : cudaSuccess;
+}
+
 static bool is_host(enum cudaMemoryType type)
 {
     return type == cudaMemoryTypeHost || type == cudaMemoryTypeUnregistered;

@@ -96,6 +96,7 @@ cudaError_t api_graph_launch(cudaGraphExec_t handle, cudaStream_t stream_handle)
     TRY(stream_of(stream_handle, &stream));
     TRY(check_stream_runs(stream));
     TRY(check_kernels_loaded(exec->graph));
+    TRY(check_transfers(exec->graph));
     TRY(prepare_graph_memory(exec->graph, exec->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch));
     bool own_priorities = exec->flags & cudaGraphInstantiateFlagUseNodePriority;
     device_launch_graph(the_device, stream->queue, exec->graph,

@@ -73,6 +73,7 @@ cudaError_t describe_copy_to_symbol(const void *symbol, const void *from, size_t
 cudaError_t describe_copy_from_symbol(void *to, const void *symbol, size_t size, size_t offset, CopyKind kind,
                                       Work *work);
 cudaError_t describe_fill(const struct cudaMemsetParams *parameters, Work *work);
+cudaError_t check_transfers(const Graph *graph); /* whose memory may have been freed since */
 
 /* Of elements of 1, 2 or 4 bytes. `stream` points at that of an asynchronous call, and is NULL for a blocking
  * one. */
