@@ -219,6 +219,13 @@ def test_assert(gpu, functional):
 
 
 @both_modes
+def test_an_unknown_service_is_named(functional):
+    result = scenario("unknown", gpu="mi210", functional=functional)
+    passed(result)
+    assert result.stderr.count("host service 77 is not supported") == 1
+
+
+@both_modes
 @both_presets
 @pytest.mark.parametrize("name", ["fault", "managed", "grid"])
 def test_scenario(name, gpu, functional):

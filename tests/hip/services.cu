@@ -24,6 +24,11 @@ __global__ void counts() { atomicAdd(&counter, 1); }
 
 __global__ void asserts(int limit) { assert(threadIdx.x < limit); }
 
+typedef long Answer __attribute__((ext_vector_type(2)));
+extern "C" __device__ Answer __ockl_hostcall_preview(unsigned, long, long, long, long, long, long, long,
+                                                     long);
+__global__ void asks(unsigned service) { __ockl_hostcall_preview(service, 0, 0, 0, 0, 0, 0, 0, 0); }
+
 __global__ void rotates(int *values, int rounds)
 {
     cooperative_groups::grid_group grid = cooperative_groups::this_grid();
@@ -51,6 +56,9 @@ int main(int argc, char **argv)
         asserts<<<1, 64>>>(64);
         OK(hipDeviceSynchronize());
         asserts<<<1, 64>>>(63);
+        GIVES(hipErrorLaunchFailure, hipDeviceSynchronize());
+    } else if (scenario == "unknown") {
+        asks<<<1, 64>>>(77);
         GIVES(hipErrorLaunchFailure, hipDeviceSynchronize());
     } else if (scenario == "fault") {
         formats<<<1, 1>>>(2, (char *)16, values);

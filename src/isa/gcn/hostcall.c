@@ -50,6 +50,8 @@ struct Hostcalls {
     uint64_t packets;
     LIST(Words) messages; /* by id */
     LIST(uint64_t) free_ids;
+    bool has_refused;
+    uint32_t refused_service;
 };
 
 Address hostcall_open(Launch *launch, AddressSpace *memory, uint64_t resident_waves)
@@ -178,11 +180,15 @@ static Address serve_memory(struct Hostcalls *calls, Address address, uint64_t s
 static void serve_packet(struct Hostcalls *calls, uint64_t index)
 {
     PacketHeader *header = &calls->headers[index];
+    if (header->service != SERVICE_PRINT && header->service != SERVICE_MEMORY) {
+        calls->has_refused = true;
+        calls->refused_service = header->service;
+        return;
+    }
     FOR_EACH_BIT(lane, header->lanes) {
         uint64_t *payload = calls->payloads[index][lane];
-        payload[0] = header->service == SERVICE_PRINT    ? serve_print(calls, payload)
-                     : header->service == SERVICE_MEMORY ? serve_memory(calls, payload[0], payload[1])
-                                                         : 0;
+        payload[0] = header->service == SERVICE_PRINT ? serve_print(calls, payload)
+                                                      : serve_memory(calls, payload[0], payload[1]);
     }
     header->control &= ~PACKET_READY;
 }
@@ -205,4 +211,12 @@ void hostcall_serve(Exec *x)
 {
     if (x->launch->hostcalls)
         service_in_order(x, (Deferred){.perform = serve_ready_packets, .object = x->launch->hostcalls});
+}
+
+void hostcall_check_refusal(Exec *x)
+{
+    const struct Hostcalls *calls = x->launch->hostcalls;
+    if (calls && calls->has_refused)
+        warp_fault(x, FAULT_TRAP, x->mask ? lowest_bit(x->mask) : 0, "host service %u is not supported",
+                   calls->refused_service);
 }

@@ -9,3 +9,7 @@ void hostcall_close(Launch *launch); /* does nothing unless it was opened */
 
 /* For s_sendmsg's interrupt: answers the packets that are ready. */
 void hostcall_serve(Exec *x);
+
+/* A packet for an unknown service is never answered. This faults a wavefront that sleeps between polls then.
+ */
+void hostcall_check_refusal(Exec *x);

@@ -92,6 +92,7 @@ static void go_to_sleep(Exec *x, const Insn *in)
 {
     x->sleep = (Cycle)(in->variant & 127) * SLEEP_CYCLES;
     x->spinning = true;
+    hostcall_check_refusal(x);
 }
 
 static uint32_t hardware_register(const Exec *x, unsigned id)
