@@ -392,3 +392,9 @@ def test_the_timing_code_names_no_opcode():
     files = list((harness.ROOT / "src" / "timing").rglob("*.[ch]"))
     assert files
     assert [(file.name, found) for file in files for found in pattern.findall(file.read_text())] == []
+
+
+def test_a_missing_matrix_unit_is_named_with_the_gpu():
+    probe = Probe("v_mfma_f32_16x16x4f32 v[8:11], v0, v1, v[8:11]")
+    result = simulate([probe], {"core.matrix_unit": "false", "gpu.name": "Plain"}, gpu="mi210", status=125)
+    assert "v_mfma_f32_16x16x4f32 needs a matrix unit, and Plain has none" in result.stderr

@@ -215,6 +215,7 @@ def test_any_words_are_decoded_or_refused(processor):
         ("gfx906", (0xD3C00000, 0x04020100), "is not an instruction of gfx906"),
         ("gfx900", (0xC400000F, 0), "exp is an instruction for graphics"),
         ("gfx900", (0xD4000000,), "v_interp is an instruction for graphics"),
+        ("gfx900", (0x7E0002FE,), "lds_direct is for graphics"),
         ("gfx90a", (0xBE810100,), "not aligned"),
         ("gfx90a", (0xBEFD0000,), "scalar register that does not exist"),
         ("gfx90a", (0xC0121E00, 0), "scalar register that does not exist"),

@@ -326,6 +326,7 @@ def test_direct_call_and_apertures():
     [
         ("s_trap 2", "device_fault", "trap 2"),
         ("s_mov_b64 s[8:9], 64; s_setpc_b64 s[8:9]", "device_fault", "jump to 0x40"),
+        ("s_mov_b32 s8, src_execz", "unsupported", "src_execz is not supported"),
         ("s_rfe_b64 s[0:1]", "unsupported", "s_rfe_b64"),
         ("s_getreg_b32 s8, hwreg(HW_REG_IB_STS)", "unsupported", "s_getreg_b32"),
     ],

@@ -1,6 +1,7 @@
 #include "isa/gcn/lower.h"
 
 #include "exec/access.h"
+#include "isa/gcn/decode/immediates.h"
 
 Operand lower_sgpr(unsigned number)
 {
@@ -72,8 +73,8 @@ static bool check_field(const Lowering *lowering, const Field *field)
         return fail(lowering->error, ERROR_INVALID, "an operand runs past the scalar registers");
     bool is_aperture = field->number >= SOURCE_SHARED_BASE && field->number <= SOURCE_PRIVATE_LIMIT;
     if (field->kind == FIELD_SPECIAL && !is_aperture && field->number != SOURCE_SCC)
-        return fail(lowering->error, ERROR_UNSUPPORTED, "the special operand %u is not supported",
-                    field->number);
+        return fail(lowering->error, ERROR_UNSUPPORTED, "the source %s is not supported",
+                    gcn_special_name(field->number));
     return true;
 }
 

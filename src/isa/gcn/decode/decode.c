@@ -72,7 +72,9 @@ Field source_field(Decoder *decoder, unsigned code, OperandType type)
     } else {
         field.kind = FIELD_SPECIAL;
         bool since_gfx9 = code >= SOURCE_SHARED_BASE && code <= CODE_POPS_EXITING_WAVE_ID;
-        if (since_gfx9 ? decoder->processor == GFX803 : code < SOURCE_VCCZ || code > SOURCE_SCC)
+        if (code == CODE_LDS_DIRECT)
+            decoder->mistake = "its source lds_direct is for graphics";
+        else if (since_gfx9 ? decoder->processor == GFX803 : code < SOURCE_VCCZ || code > SOURCE_SCC)
             decoder->mistake = "it names a source that a compute kernel does not have";
     }
     return field;

@@ -13,6 +13,7 @@ enum {
     CODE_LAST_FLOAT = 248,
     CODE_SDWA = 249,
     CODE_DPP = 250,
+    CODE_LDS_DIRECT = 254,
     CODE_LITERAL = 255,
     CODE_VGPR = 256,
 };

@@ -41,3 +41,6 @@ enum { MESSAGE_INTERRUPT = 1 };
 void print_scalar_immediate(FILE *out, Processor processor, const Instruction *instruction);
 void print_swizzle(FILE *out, unsigned pattern);
 void print_buffer_format(FILE *out, unsigned data_format, unsigned number_format);
+
+/* Of a FIELD_SPECIAL, by its number. */
+const char *gcn_special_name(unsigned source);

@@ -64,11 +64,16 @@ static void print_constant(FILE *out, const Field *field, OperandType type)
                                  : field->value & low_bits(type_bytes(type) == 2 ? 16 : 32));
 }
 
+const char *gcn_special_name(unsigned source)
+{
+    static const char *const windows[] = {"src_shared_base", "src_shared_limit", "src_private_base",
+                                          "src_private_limit", "src_pops_exiting_wave_id"};
+    static const char *const conditions[] = {"src_vccz", "src_execz", "src_scc"};
+    return source >= SOURCE_VCCZ ? conditions[source - SOURCE_VCCZ] : windows[source - SOURCE_SHARED_BASE];
+}
+
 static void print_field(FILE *out, Processor processor, const Field *field, OperandType type)
 {
-    static const char *const windows[] = {"shared_base", "shared_limit", "private_base", "private_limit",
-                                          "pops_exiting_wave_id"};
-    static const char *const conditions[] = {"vccz", "execz", "scc"};
     bool integer = type != TYPE_NONE && !type_is_float(type);
     bool extends = field->sign_extend || (field->negate && integer);
     bool spelled = field->negate && !extends && !field->absolute && field->kind == FIELD_CONSTANT;
@@ -79,11 +84,7 @@ static void print_field(FILE *out, Processor processor, const Field *field, Oper
     case FIELD_VGPR: print_range(out, "v", field->number, field->words); break;
     case FIELD_AGPR: print_range(out, "a", field->number, field->words); break;
     case FIELD_CONSTANT: print_constant(out, field, type); break;
-    case FIELD_SPECIAL:
-        fprintf(out, "src_%s",
-                field->number >= SOURCE_VCCZ ? conditions[field->number - SOURCE_VCCZ]
-                                             : windows[field->number - SOURCE_SHARED_BASE]);
-        break;
+    case FIELD_SPECIAL: fputs(gcn_special_name(field->number), out); break;
     default: fputs("off", out); break;
     }
     fputs(field->absolute ? "|" : "", out);

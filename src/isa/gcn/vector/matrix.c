@@ -171,7 +171,8 @@ bool lower_matrix_product(Lowering *lowering, const Instruction *instruction, In
     const Opcode *opcode = instruction->opcode;
     if (!lowering->config->core_matrix_unit)
         return fail(lowering->error, ERROR_UNSUPPORTED,
-                    "%s needs a matrix unit, and this GPU has none (core.matrix_unit)", opcode->name);
+                    "%s needs a matrix unit, and %s has none (core.matrix_unit is off)", opcode->name,
+                    lowering->config->gpu_name);
     Product *p = arena_allocate(lowering->arena, 1, sizeof *p);
     *p =
         (Product){.result = lower_field(lowering, &instruction->dst[0], 0),
