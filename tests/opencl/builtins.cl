@@ -10,7 +10,8 @@
 
 __attribute__((noinline)) short2 compare(const short2 *numbers, const half2 *reals)
 {
-    return (numbers[0] == numbers[1]) + (short)2 * (reals[0] == reals[1]) + (short)4 * isequal(reals[2], reals[3]);
+    return (numbers[0] == numbers[1]) + (short)2 * (reals[0] == reals[1]) +
+           (short)4 * isequal(reals[2], reals[3]);
 }
 
 __attribute__((noinline)) int compress(char16 letters) { return letters.s0 + letters.sf; }
@@ -34,6 +35,21 @@ kernel void answer(global int *out)
     NEAR(native_powr(x + 2, 2.5f), 15.58846f);
     NEAR(native_divide(x, 3), 0.333333f);
     NEAR(native_rsqrt(x + 1), 0.707107f);
+    CHECK(sub_sat(one - 1, INT_MIN * one) == INT_MAX &&
+          sub_sat((long2)(one - 1), (long2)LONG_MIN).y == LONG_MAX);
+    CHECK(abs_diff(INT_MAX * one, -9 * one) == 0x80000008 &&
+          abs_diff((long3)LONG_MIN, (long3)one).z == 0x8000000000000001);
+    CHECK(mad_sat(3L * one << 31, 1L << 31, 5L) == LONG_MAX &&
+          mad_sat(3L * one << 31, 1L << 31, LONG_MIN) == 1L << 62);
+    CHECK(mad_sat((long2)-one, (long2)LONG_MAX, (long2)-2).x == LONG_MIN);
+    CHECK(convert_float_rtz(INT_MAX * one) == 0x1.fffffep30f &&
+          convert_double2_rtn((ulong2)-one).y == 0x1.fffffffffffffp63);
+    CHECK(convert_int_sat(x * NAN) == 0 && convert_char2_sat_rte((float2)as_float(-one)).y == 0);
+    CHECK(convert_uchar_sat_rtp(254.5 * x) == 255 && convert_long_sat(0x1p63f * x) == LONG_MAX);
+    ushort stored[8];
+    vstore_half_rtp(1e-9f * x, 0, (half *)stored);
+    vstorea_half3_rtn((double3)(1, 1, -1e-300 * x), 1, (half *)stored);
+    CHECK(stored[0] == 1 && stored[4] == 0x3c00 && stored[6] == 0x8001);
     CHECK(mad_hi(one << 30, 16, 3) == 7 && mad_hi((ulong2)-one, (ulong2)-one, (ulong2)1).y == ULONG_MAX);
     CHECK(smoothstep(0.0, 4.0, (double2)(x, 9)).x == 0.15625);
     CHECK(fma(x + 0x1p-12f, x + 0x1p-12f, -x) == 0x1p-11f + 0x1p-24f);
@@ -45,7 +61,8 @@ kernel void answer(global int *out)
     counter = 1L << 40;
     CHECK(atom_inc(&counter) == 1L << 40 && atom_sub(&counter, 2L) == (1L << 40) + 1);
     CHECK(atom_min(&counter, -5L) == (1L << 40) - 1 && atom_max((local ulong *)&counter, 9UL) == (ulong)-5);
-    CHECK(atom_cmpxchg(&counter, -5L, 6L) == -5 && atom_xor(&counter, 3L) == 6 && atom_xchg(&counter, 0L) == 5);
+    CHECK(atom_cmpxchg(&counter, -5L, 6L) == -5 && atom_xor(&counter, 3L) == 6 &&
+          atom_xchg(&counter, 0L) == 5);
     mem_fence(CLK_GLOBAL_MEM_FENCE);
 
     NEAR(exp(h), 2.718282f);

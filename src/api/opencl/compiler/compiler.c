@@ -120,55 +120,6 @@ static void add_installed_library(ToolCall *call, const char *path)
     LIST_PUSH(call->files, path);
 }
 
-/* AMD. */
-
-static void add_rocm_library(ToolCall *call, const char *name, const char *ending)
-{
-    add_installed_library(call, arena_format(call->arena, ROCM_LIBRARIES "/%s%s.bc", name, ending));
-}
-
-static void add_rocm_switch(ToolCall *call, const char *name, bool on)
-{
-    add_rocm_library(call, name, on ? "_on" : "_off");
-}
-
-static Bytes generate_code_object(const Compilation *job, Bytes object)
-{
-    /* The optimiser expands printf, and must do so before the library's empty one takes its place. */
-    if (strstr(object.data, "@printf(")) {
-        ToolCall call = start_back_end(job, pad_printed_strings(job->arena, object));
-        TOOL_ADD(&call, "-O1", "-emit-llvm", "-c");
-        object = tool_run(&call, job->log);
-        if (!object.data)
-            return object;
-    }
-    unsigned flags = job->options.flags;
-    ToolCall call = start_back_end(job, object);
-    TOOL_ADD(&call, "-c");
-    add_rocm_library(&call, "opencl", "");
-    add_rocm_library(&call, "ocml", "");
-    add_rocm_library(&call, "ockl", "");
-    add_rocm_library(&call, "oclc_isa_version_", job->processor + strlen("gfx"));
-    add_rocm_library(&call, "oclc_abi_version_", arena_format(job->arena, "%d00", code_object_version(job)));
-    add_rocm_switch(&call, "oclc_wavefrontsize64", true);
-    /* clang always flushes them on gfx803, where they are slow. */
-    add_rocm_switch(&call, "oclc_daz_opt", flags & OPTION_DENORMALS_ARE_ZERO || is_gfx803(job));
-    add_rocm_switch(&call, "oclc_unsafe_math", flags & OPTION_UNSAFE_MATH);
-    add_rocm_switch(&call, "oclc_finite_only", flags & OPTION_FINITE_MATH);
-    add_rocm_switch(&call, "oclc_correctly_rounded_sqrt", flags & OPTION_EXACT_SQUARE_ROOT);
-    Bytes relocatable = tool_run(&call, job->log);
-    if (!relocatable.data)
-        return relocatable;
-
-    call = (ToolCall){.arena = job->arena, .program = "ld.lld-19"};
-    tool_add_input(&call, bytes_of("")); /* it cannot read its standard input */
-    TOOL_ADD(&call, "--no-undefined", "--threads=1", "-shared", "-o", "-",
-             tool_add_input(&call, relocatable));
-    return tool_run(&call, job->log);
-}
-
-/* PTX. */
-
 /* A file of builtins has a line `#pragma provides WORD...`, with parts of the names that it defines. */
 static bool is_needed(Arena *arena, const BuiltinFile *file, Bytes object)
 {
@@ -194,6 +145,73 @@ static Bytes compile_builtins(const Compilation *job, const BuiltinFile *file, b
             add_header(&call, header->name, bytes_of(header->text));
     return tool_run(&call, job->log);
 }
+
+/* Compiles and adds those of Heddle's own files that the object needs. */
+static bool add_builtins(const Compilation *job, ToolCall *call, Bytes object, bool has_edge_groups)
+{
+    for (const BuiltinFile *file = builtin_files; file < builtin_files + builtin_file_count; file++) {
+        bool applies = is_ptx(job->processor) || strstr(file->text, "\n#pragma portable\n");
+        if (!applies || !is_needed(job->arena, file, object))
+            continue;
+        Bytes library = compile_builtins(job, file, has_edge_groups);
+        if (!library.data)
+            return false;
+        add_library(call, tool_add_input(call, library));
+    }
+    return true;
+}
+
+/* AMD. */
+
+static void add_rocm_library(ToolCall *call, const char *name, const char *ending)
+{
+    add_installed_library(call, arena_format(call->arena, ROCM_LIBRARIES "/%s%s.bc", name, ending));
+}
+
+static void add_rocm_switch(ToolCall *call, const char *name, bool on)
+{
+    add_rocm_library(call, name, on ? "_on" : "_off");
+}
+
+static Bytes generate_code_object(const Compilation *job, Bytes text)
+{
+    Bytes object = text;
+    /* The optimiser expands printf, and must do so before the library's empty one takes its place. */
+    if (strstr(object.data, "@printf(")) {
+        ToolCall call = start_back_end(job, pad_printed_strings(job->arena, object));
+        TOOL_ADD(&call, "-O1", "-emit-llvm", "-c");
+        object = tool_run(&call, job->log);
+        if (!object.data)
+            return object;
+    }
+    unsigned flags = job->options.flags;
+    ToolCall call = start_back_end(job, object);
+    TOOL_ADD(&call, "-c");
+    if (!add_builtins(job, &call, text, false))
+        return (Bytes){0};
+    add_rocm_library(&call, "opencl", "");
+    add_rocm_library(&call, "ocml", "");
+    add_rocm_library(&call, "ockl", "");
+    add_rocm_library(&call, "oclc_isa_version_", job->processor + strlen("gfx"));
+    add_rocm_library(&call, "oclc_abi_version_", arena_format(job->arena, "%d00", code_object_version(job)));
+    add_rocm_switch(&call, "oclc_wavefrontsize64", true);
+    /* clang always flushes them on gfx803, where they are slow. */
+    add_rocm_switch(&call, "oclc_daz_opt", flags & OPTION_DENORMALS_ARE_ZERO || is_gfx803(job));
+    add_rocm_switch(&call, "oclc_unsafe_math", flags & OPTION_UNSAFE_MATH);
+    add_rocm_switch(&call, "oclc_finite_only", flags & OPTION_FINITE_MATH);
+    add_rocm_switch(&call, "oclc_correctly_rounded_sqrt", flags & OPTION_EXACT_SQUARE_ROOT);
+    Bytes relocatable = tool_run(&call, job->log);
+    if (!relocatable.data)
+        return relocatable;
+
+    call = (ToolCall){.arena = job->arena, .program = "ld.lld-19"};
+    tool_add_input(&call, bytes_of("")); /* it cannot read its standard input */
+    TOOL_ADD(&call, "--no-undefined", "--threads=1", "-shared", "-o", "-",
+             tool_add_input(&call, relocatable));
+    return tool_run(&call, job->log);
+}
+
+/* PTX. */
 
 /* PTX leaves them for the loader, which would only find them at the first launch. */
 static bool report_undefined(const Compilation *job, Bytes ptx)
@@ -222,16 +240,10 @@ static Bytes generate_ptx(const Compilation *job, Bytes object)
     bool has_edge_groups = false;
     for (size_t i = 0; i < signatures.count; i++)
         has_edge_groups |= signatures.kernels[i].has_edge_groups;
-    Bytes *libraries = arena_allocate(job->arena, builtin_file_count, sizeof *libraries), *end = libraries;
-    for (const BuiltinFile *file = builtin_files; file < builtin_files + builtin_file_count; file++)
-        if (is_needed(job->arena, file, object) &&
-            !(*end++ = compile_builtins(job, file, has_edge_groups)).data)
-            return (Bytes){0};
-
     ToolCall call = start_back_end(job, hide_short2_comparisons(job->arena, object));
     TOOL_ADD(&call, "-S", "-fno-vectorize", "-fno-slp-vectorize"); /* which would make more of those */
-    for (const Bytes *library = libraries; library < end; library++)
-        add_library(&call, tool_add_input(&call, *library));
+    if (!add_builtins(job, &call, object, has_edge_groups))
+        return (Bytes){0};
     add_installed_library(&call, LIBCLC);
     Bytes ptx = tool_run(&call, job->log);
     if (!ptx.data || report_undefined(job, ptx))

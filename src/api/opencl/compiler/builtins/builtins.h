@@ -1,6 +1,6 @@
 /* What the files of OpenCL C builtins for PTX share. They come before libclc, so they also replace what it
  * gets wrong. Each has a line `#pragma provides WORD...`, and is compiled when a program's IR has one of the
- * words. */
+ * words. Those marked `#pragma portable` come before ROCm's libraries too. */
 #pragma once
 
 /* Without this, the first definition of a name would hide its other overloads. */
@@ -27,6 +27,13 @@
         _Pragma("unroll") for (int i = 0; i < N; i++) result[i] = element; \
         return result;                                                     \
     }
+
+/* Defines a conversion from `x`, at every width. */
+#define CONVERT_OF_WIDTH(N, to, ending, from) \
+    BY_ELEMENT(N, to, convert_##to##N##ending(from##N x), convert_##to##ending(x[i]))
+#define CONVERT(to, ending, from, value)                      \
+    BUILTIN to convert_##to##ending(from x) { return value; } \
+    VECTOR_WIDTHS(CONVERT_OF_WIDTH, to, ending, from)
 
 /* Between half##N and float##N. */
 #define WIDEN(N, x) CAST##N(x, float##N)

@@ -42,3 +42,24 @@ ROUNDINGS(TO_HALF, double, double, "f64", "d")
 ROUNDINGS(TO_FLOAT)
 ROUNDINGS(FROM_HALF, double, )
 INTEGER_TYPES(TO_INTEGER)
+
+/* libclc's stores round the smallest numbers to zero in either direction. Three aligned halves take four's room. */
+#define STORE_OF_WIDTH(N, name, ending, from, space, step)                  \
+    BUILTIN void name##N##ending(from##N x, size_t offset, space half *at)  \
+    {                                                                       \
+        _Pragma("unroll") for (int i = 0; i < N; i++)                       \
+            vstore_half##ending(x[i], offset *(N == 3 ? step : N) + i, at); \
+    }
+#define STORE(ending, from, space)                                          \
+    BUILTIN void vstore_half##ending(from x, size_t offset, space half *at) \
+    {                                                                       \
+        at[offset] = convert_half##ending(x);                               \
+    }                                                                       \
+    VECTOR_WIDTHS(STORE_OF_WIDTH, vstore_half, ending, from, space, 3)      \
+    VECTOR_WIDTHS(STORE_OF_WIDTH, vstorea_half, ending, from, space, 4)
+#define STORES(...) STORE(__VA_ARGS__, global) STORE(__VA_ARGS__, local) STORE(__VA_ARGS__, private)
+
+STORES(_rtp, float)
+STORES(_rtn, float)
+STORES(_rtp, double)
+STORES(_rtn, double)
