@@ -96,7 +96,7 @@ def compile_c(source: Path | str, *flags: str | Path) -> Path:
 
 
 def compile_opencl(source: Path | str, *flags: str | Path) -> Path:
-    """As compile_cuda, for the C host program of an OpenCL application. It can include tests/opencl/host.h."""
+    """As compile_cuda, for the host side of an OpenCL program. It can include tests/opencl/host.h."""
     return compile_c(source, "-O1", f"-I{OPENCL_HOST.parent}", *flags, "-lOpenCL", "-lm", "-pthread")
 
 
