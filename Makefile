@@ -33,7 +33,7 @@ test:
 	"$(TOOLS)/python/bin/pytest" --numprocesses $(JOBS) $(PYTEST_FLAGS)
 
 test-long:
-	@scripts/setup piglit
+	@scripts/setup clblast piglit
 	@$(MAKE) test PYTEST_FLAGS="-m long $(PYTEST_FLAGS)"
 
 piglit:
