@@ -12,7 +12,7 @@ export PATH := $(PATH):$(TOOLS)/cuda/bin
 export HEDDLE_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all test-programs demo test test-long piglit bench support-page lint format clean
+.PHONY: all test-programs demo test test-long test-sanitize piglit bench support-page lint format clean
 
 all:
 	@cmake -S . -B "$(BUILD)" --log-level=NOTICE $(CMAKE_FLAGS)
@@ -35,6 +35,9 @@ test:
 test-long:
 	@scripts/setup clblast piglit
 	@$(MAKE) test PYTEST_FLAGS="-m long $(PYTEST_FLAGS)"
+
+test-sanitize:
+	@$(MAKE) test BUILD=build-sanitize CMAKE_FLAGS=-DHEDDLE_SANITIZE=ON
 
 piglit:
 	@scripts/setup build opencl piglit

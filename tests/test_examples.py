@@ -5,10 +5,9 @@ from harness import EXAMPLES, NVIDIA_PRESETS, example, run
 
 NAMES = sorted(path.stem for path in EXAMPLES.glob("*.cu"))
 
-# One preset of each generation is enough for the quick tests.
+# The oldest generation and the newest are enough for the quick tests.
 PRESET_CASES = [
-    pytest.param(gpu, marks=[] if gpu in ("v100", "a100", "h100") else pytest.mark.long)
-    for gpu in NVIDIA_PRESETS
+    pytest.param(gpu, marks=[] if gpu in ("v100", "h100") else pytest.mark.long) for gpu in NVIDIA_PRESETS
 ]
 
 

@@ -10,9 +10,9 @@
 
 static bool should_be_refused(const char *name)
 {
-    static const char *const prefixes[] = {"ds_gws_",        "ds_ordered_count",
-                                           "s_scratch_",     "buffer_store_lds_dword",
-                                           "image_gather4h", "image_get_lod"};
+    static const char *const prefixes[] = {"ds_gws_init",  "ds_gws_sema_",           "ds_ordered_count",
+                                           "s_scratch_",   "buffer_store_lds_dword", "image_gather4h",
+                                           "image_get_lod"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
             return true;

@@ -27,6 +27,12 @@ static File version_4, version_5;
 static Config config;
 static AddressSpace *memory;
 
+/* Damaged metadata can claim an array that no host has room for, which msgpack-c survives. */
+const char *__asan_default_options(void) // NOLINT(bugprone-reserved-identifier)
+{
+    return "allocator_may_return_null=1";
+}
+
 static void compile(File *file, int version)
 {
     char command[1024];
