@@ -10,10 +10,11 @@ typedef struct {
 } OpcodeCount;
 
 /* What bounds the work-groups resident on a core. */
-#define OCCUPANCY_LIMITS(X)   \
-    X(THREADS, "threads")     \
-    X(REGISTERS, "registers") \
-    X(SHARED, "shared") X(GROUPS, "groups") X(SCALAR_REGISTERS, "scalar registers") X(BARRIERS, "barriers")
+// clang-format off
+#define OCCUPANCY_LIMITS(X) \
+    X(THREADS, "threads") X(REGISTERS, "registers") X(SHARED, "shared") X(GROUPS, "groups") \
+    X(SCALAR_REGISTERS, "scalar registers") X(BARRIERS, "barriers")
+// clang-format on
 #define AS_OCCUPANCY_LIMIT(id, name) LIMIT_##id,
 typedef enum { OCCUPANCY_LIMITS(AS_OCCUPANCY_LIMIT) } OccupancyLimit;
 

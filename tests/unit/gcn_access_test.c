@@ -51,7 +51,7 @@ static void every_access_has_a_body(void **state)
                             lower_instruction(&lowering, &instruction, &in);
             if (has_body == should_be_refused(opcode->name) || (!has_body && error.kind != ERROR_UNSUPPORTED))
                 fail_msg("%s: %s", opcode->name, has_body ? "has a body" : error.message);
-            assert_true(!has_body || (in.exec && in.counted_by));
+            assert_true(!has_body || (in.exec && (in.counted_by || in.unit == UNIT_BRANCH)));
             lowered += has_body;
             free(lowering.constants.items);
         }

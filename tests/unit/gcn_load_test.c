@@ -75,12 +75,16 @@ static Module *load(const File *file, size_t told_size, Processor processor, Err
 
 static void check_module(Module *module, const Error *why)
 {
-    if (!module)
+    if (!module) {
         fail_msg("%s", why->message);
+        return;
+    }
     Error error;
     const Kernel *kernel = module->kernel(module, "pick", &error);
-    if (!kernel)
+    if (!kernel) {
         fail_msg("%s", error.message);
+        return;
+    }
     const Parameter parameters[] = {{0, 1}, {8, 8}, {16, 4}};
     assert_int_equal(kernel->parameter_count, 3);
     assert_memory_equal(kernel->parameters, parameters, sizeof parameters);

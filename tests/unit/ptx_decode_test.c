@@ -66,7 +66,7 @@ static void mutants_decode_or_are_refused(void **state)
     if (!decodes(whole, &error))
         fail_msg("%s", error.message);
 
-    const char *words[MOST_WORDS];
+    static const char *words[MOST_WORDS];
     size_t count = 0, refused = 0;
     for (char *word = strtok(whole, " "); word; word = strtok(NULL, " "))
         words[count++] = word;

@@ -77,7 +77,7 @@ static void scan_around_other_kernels(Scan *scan, Span own)
     LIST(Span) others = {0};
     LIST_EACH(metadata, object->metadata.kernels) {
         KernelDescriptor descriptor;
-        Span function;
+        Span function = {0};
         Error error;
         if (read_descriptor(object, metadata, &descriptor, &function, &error) &&
             function.start != own.start && function.end > function.start)

@@ -5,4 +5,4 @@
 #include "isa/gcn/load/metadata.h"
 
 Address print_buffer_open(AddressSpace *memory);
-void print_buffer_close(AddressSpace *memory, Address buffer, const Metadata *metadata);
+void print_buffer_close(AddressSpace *memory, Address address, const Metadata *metadata);

@@ -31,14 +31,11 @@ typedef enum { ENCODINGS(AS_ENCODING) ENCODING_COUNT } Encoding;
 
 /* A type and its bytes. Plain bits count as unsigned, a PK type is a pair, and a MASK has a bit for each
  * lane. */
-#define OPERAND_TYPES(X)                                                                          \
-    X(NONE, 0)                                                                                    \
-    X(I8, 1)                                                                                      \
-    X(U8, 1)                                                                                      \
-    X(I16, 2)                                                                                     \
-    X(U16, 2)                                                                                     \
-    X(F16, 2) X(BF16, 2) X(I32, 4) X(U32, 4) X(F32, 4) X(I64, 8) X(U64, 8) X(F64, 8) X(PK_I16, 4) \
-        X(PK_F16, 4) X(PK_F32, 8) X(MASK, 8) X(B96, 12) X(B128, 16)
+// clang-format off
+#define OPERAND_TYPES(X) \
+    X(NONE, 0) X(I8, 1) X(U8, 1) X(I16, 2) X(U16, 2) X(F16, 2) X(BF16, 2) X(I32, 4) X(U32, 4) X(F32, 4) \
+    X(I64, 8) X(U64, 8) X(F64, 8) X(PK_I16, 4) X(PK_F16, 4) X(PK_F32, 8) X(MASK, 8) X(B96, 12) X(B128, 16)
+// clang-format on
 
 #define AS_OPERAND_TYPE(id, bytes) TYPE_##id,
 typedef enum { OPERAND_TYPES(AS_OPERAND_TYPE) } OperandType;

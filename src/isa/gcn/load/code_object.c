@@ -176,7 +176,7 @@ static int compare_symbols(const void *left, const void *right)
 bool code_object_load(CodeObject *object, const GcnImage *image, AddressSpace *memory, Arena *arena,
                       Error *error)
 {
-    Elf64_Ehdr header;
+    Elf64_Ehdr header = {0};
     if (!check_header(image, object->processor, &header, error))
         return false;
     /* The linker puts the table of sections last. */

@@ -5,13 +5,13 @@
 #include "exec/kernel.h"
 
 /* The arguments that the system provides. Others of their kind stay zero. */
-#define HIDDEN_ARGUMENTS(X)                                                                        \
-    X(block_count_x)                                                                               \
-    X(block_count_y)                                                                               \
-    X(block_count_z) X(group_size_x) X(group_size_y) X(group_size_z) X(remainder_x) X(remainder_y) \
-        X(remainder_z) X(global_offset_x) X(global_offset_y) X(global_offset_z) X(grid_dims)       \
-            X(dynamic_lds_size) X(private_base) X(shared_base) X(queue_ptr) X(printf_buffer)       \
-                X(hostcall_buffer)
+// clang-format off
+#define HIDDEN_ARGUMENTS(X) \
+    X(block_count_x) X(block_count_y) X(block_count_z) X(group_size_x) X(group_size_y) X(group_size_z) \
+    X(remainder_x) X(remainder_y) X(remainder_z) X(global_offset_x) X(global_offset_y) X(global_offset_z) \
+    X(grid_dims) X(dynamic_lds_size) X(private_base) X(shared_base) X(queue_ptr) \
+    X(printf_buffer) X(hostcall_buffer)
+// clang-format on
 
 #define AS_HIDDEN(name) HIDDEN_##name,
 typedef enum { HIDDEN_ARGUMENTS(AS_HIDDEN) HIDDEN_COUNT } HiddenArgument;

@@ -76,5 +76,6 @@ Body comparison_body(const Opcode *opcode, bool *inverted)
         return (Body){.loop = classes[type], .rules = READS_SUBNORMALS | HALF_BITS};
     unsigned top = type_is_float(type) ? IF_UNORDERED : IF_GREATER;
     *inverted = opcode->condition & top;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no comparison has a packed type
     return (Body){.loop = loops[type][(*inverted ? ~opcode->condition : opcode->condition) & (top - 1)]};
 }

@@ -117,6 +117,7 @@ ALWAYS_INLINE const uint32_t *fetch(const Exec *x, const Operation *op, unsigned
     }
     if (stages & STAGE_WIDEN)
         FOR_ALL(lane)
+            // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the half was selected into the buffer
             buffer[lane] = f32_bits(half_to_f32(buffer[lane]));
     return rows;
 }
