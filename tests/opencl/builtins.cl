@@ -25,6 +25,13 @@ kernel void answer(global int *out)
     *out = 0;
 
     CHECK(get_global_size(2 + one) == 1 && get_local_size(3) == 1 && get_num_groups(3) == 1);
+    double negative_nan = as_double(-(long)one);
+    CHECK(as_int(sign(as_float(-one))) == 0 && as_long(sign((double3)negative_nan).z) == 0);
+    CHECK(sign(-3 * x) == -1 && sign(0x1p-1070 * x) == 1 && as_int(sign(x * -0.f)) == INT_MIN);
+    int4 powers;
+    double4 parts = frexp((double4)(negative_nan, -12 * x, 0x3p-1070 * x, x * INFINITY), &powers);
+    CHECK(isnan(parts.x) && parts.y == -0.75 && parts.z == 0.75 && parts.w == INFINITY);
+    CHECK(all(powers == (int4)(0, 4, -1068, 0)));
     NEAR(native_sin(x), 0.841471f);
     NEAR(native_cos((float3)x).z, 0.540302f);
     NEAR(native_tan(x), 1.557408f);

@@ -1,0 +1,13 @@
+/* ROCm's sign of a negative NaN is -0, where the specification wants 0. */
+#include "builtins.h"
+#pragma provides _Z4sign
+#pragma portable
+
+#define SIGN(N, type)                                                             \
+    BUILTIN type##N sign(type##N x)                                               \
+    {                                                                             \
+        return x != x ? (type##N)0 : x > 0 ? (type##N)1 : x < 0 ? (type##N)-1 : x; \
+    }
+
+ALL_WIDTHS(SIGN, float)
+ALL_WIDTHS(SIGN, double)
