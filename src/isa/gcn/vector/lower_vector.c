@@ -328,6 +328,8 @@ bool lower_vector(Lowering *lowering, const Instruction *instruction, Insn *in)
     const Opcode *opcode = instruction->opcode;
     if (!check_kinds(lowering, instruction))
         return false;
+    if (opcode->id == OP_v_mqsad_u32_u8 && instruction->clamp)
+        return fail(lowering->error, ERROR_UNSUPPORTED, "its clamp is not supported");
     if (opcode->matrix.size)
         return lower_matrix_product(lowering, instruction, in);
     if (lower_lane_move(lowering, instruction, in))
