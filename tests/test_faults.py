@@ -124,7 +124,7 @@ def refusal(tmp_path, content, *options):
         ("5 0 stack 1 stuck", "the kind must be"),
         ("5 0 stack 1 multi-bit", "multi-bit needs a width"),
         ("5 0 stack 1 transient 0", "the width must be from 1 to 64, not 0"),
-        ("version 2", "only `version 1`"),
+        ("format = 2", "only `format = 1`"),
         ("5\0 \x000", "not plain text"),
     ],
 )
@@ -150,7 +150,7 @@ def test_other_bad_input_is_refused(tmp_path):
 def test_an_untidy_file_reads_like_a_clean_one(tmp_path):
     bench = Bench(tmp_path, "a40", HOLD)
     result = bench.run(
-        "\ufeffVersion 1\r\n\t7,0, LDS  0x10 Stuck_At_1 # why\r\n; note\r 08 0 REGISTERS 3 multibit 2"
+        "\ufeffFormat=1\r\n\t7,0, LDS  0x10 Stuck_At_1 # why\r\n; note\r 08 0 REGISTERS 3 multibit 2"
     )
     lines = [note["fault"] for note in result.stats["faults"]]
     assert lines == ["7 0 shared 16 stuck-at-1", "8 0 registers 3 transient 2"]

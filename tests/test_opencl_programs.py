@@ -1,5 +1,6 @@
 """OpenCL programs: building, caching, binaries, linking, kernels and launches."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -197,6 +198,20 @@ def test_a_program_is_built_again_under_a_waiting_launch():
     assert lines("rebuild") == ["1 2"]
 
 
+def test_the_cache_drops_what_has_long_been_unused(tmp_path):
+    env, folder = {"XDG_CACHE_HOME": str(tmp_path)}, tmp_path / "heddle" / "opencl"
+    build(answering(1), env=env)
+    used = set(folder.iterdir())
+    stale, recent, foreign = folder / ("0" * 32), folder / ("1" * 32), folder / "notes"
+    for file in (*used, stale, recent, foreign):
+        file.touch()
+        os.utime(file, (0, time.time() - (29 if file == recent else 31) * 24 * 3600))
+    build(answering(1), env=env)
+    build(answering(2), env=env)
+    assert not stale.exists()
+    assert {*used, recent, foreign} < set(folder.iterdir())
+
+
 def test_threads_build_at_once_without_a_usable_cache():
     assert lines("threads", answering(5), env={"XDG_CACHE_HOME": "/dev/null"}) == ["answer 5"] * 3
 
@@ -211,7 +226,8 @@ def test_binaries_for_another_processor_or_corrupt_are_refused(tmp_path):
         (tmp_path / "cut").write_bytes(whole[:middle])
         (tmp_path / "flipped").write_bytes(whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :])
         (tmp_path / "noise").write_bytes(bytes(range(256)))
-        names = [*processors, "cut", "flipped", "noise"]
+        (tmp_path / "newer").write_bytes(whole.replace(b"heddle format 1", b"heddle format 2"))
+        names = [*processors, "cut", "flipped", "noise", "newer"]
         result = run(
             compile_opencl(FOLDER / "programs.c"), "load", *(tmp_path / name for name in names), gpu=gpu
         )
@@ -219,6 +235,7 @@ def test_binaries_for_another_processor_or_corrupt_are_refused(tmp_path):
         for other in set(processors.values()) - {processor}:
             assert f"it is for {other}, but this GPU runs {processor}" in result.stderr
         assert f"it is for {processor} but is corrupt" in result.stderr
+        assert "it has format 2, but this Heddle reads 1" in result.stderr
 
 
 def test_code_from_another_compiler_is_a_binary(tmp_path):

@@ -9,17 +9,17 @@
 #include "tools/faults/structures.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define VERSION_WORD "version"
+#define FORMAT_WORD "format"
 
 /* Far more than a line needs, so that an endless file such as /dev/zero is refused. */
 enum { LONGEST_LINE = 64 * 1024 };
 
-static bool check_version(char *text, Error *error)
+static bool check_format(char *text, Error *error)
 {
     char *rest;
     const char *number = strtok_r(text, FAULT_SEPARATORS "=:", &rest);
     return (number && strcmp(number, "1") == 0 && !strtok_r(NULL, FAULT_SEPARATORS, &rest)) ||
-           fail(error, ERROR_UNSUPPORTED, "this Heddle reads only `" VERSION_WORD " 1` of the format");
+           fail(error, ERROR_UNSUPPORTED, "this Heddle reads only `" FORMAT_WORD " = 1`");
 }
 
 static bool take_line(char *line, const Config *config, InjectedFaults *faults, Error *error)
@@ -30,8 +30,8 @@ static bool take_line(char *line, const Config *config, InjectedFaults *faults, 
     line += strspn(line, FAULT_SEPARATORS);
     if (!*line)
         return true;
-    if (strncasecmp(line, VERSION_WORD, strlen(VERSION_WORD)) == 0)
-        return check_version(line + strlen(VERSION_WORD), error);
+    if (strncasecmp(line, FORMAT_WORD, strlen(FORMAT_WORD)) == 0)
+        return check_format(line + strlen(FORMAT_WORD), error);
     InjectedFault fault;
     if (!fault_parse(line, &fault, error) || !fault_check(config, &fault, error))
         return false;

@@ -11,7 +11,7 @@
 
 /* Its one event lets all the others start with a comma. */
 static const char OPENING[] =
-    "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
+    "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"format\":1},\"traceEvents\":[\n"
     "{\"ph\":\"M\",\"pid\":1,\"tid\":0,\"name\":\"process_sort_index\",\"args\":{\"sort_index\":0}}\n";
 static const char CLOSING[] = "\t]}"; /* no event holds a tab */
 

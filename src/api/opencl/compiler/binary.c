@@ -7,14 +7,15 @@
 #include "base/processor.h"
 
 #define MARK "\n// heddle "
-enum { LONGEST_LAST_LINE = 96 };
+/* FORMAT rises when code from an earlier Heddle would no longer run. */
+enum { FORMAT = 1, LONGEST_LAST_LINE = 96 };
 
 static const char *const type_names[] = {"none", "object", "library", "executable"};
 
 static Bytes last_line(Arena *arena, Binary binary, const char *processor)
 {
-    return bytes_of(arena_format(arena, MARK "%s %s %s\n", type_names[binary.type], processor,
-                                 bytes_digest(arena, &binary.code, 1)));
+    return bytes_of(arena_format(arena, MARK "format %d %s %s %s\n", FORMAT, type_names[binary.type],
+                                 processor, bytes_digest(arena, &binary.code, 1)));
 }
 
 Bytes binary_pack(Arena *arena, Binary binary, const char *processor)
@@ -67,8 +68,9 @@ const char *binary_processor(Arena *arena, Bytes packed)
 {
     const char *line = find_last_line(packed);
     char name[16];
-    return line && sscanf(line, MARK "%*s %15s", name) == 1 ? arena_string(arena, name, strlen(name))
-                                                            : processor_of(packed);
+    return line && sscanf(line, MARK "format %*s %*s %15s", name) == 1
+               ? arena_string(arena, name, strlen(name))
+               : processor_of(packed);
 }
 
 bool binary_unpack(Arena *arena, Bytes packed, const char *processor, Binary *binary, Error *error)
@@ -86,7 +88,11 @@ bool binary_unpack(Arena *arena, Bytes packed, const char *processor, Binary *bi
         return (!is_ptx(written_for) && !is_ptx(processor)) || check_processor(written_for, processor, error);
     }
     char type[16] = "", written_for[16] = "no processor";
-    sscanf(line, MARK "%15s %15s", type, written_for);
+    int format = FORMAT;
+    sscanf(line, MARK "format %4d %15s %15s", &format, type, written_for);
+    if (format != FORMAT)
+        return fail(error, ERROR_UNSUPPORTED,
+                    "it has format %d, but this Heddle reads %d; build it from source", format, FORMAT);
     while (binary->type > BINARY_OBJECT && strcmp(type, type_names[binary->type]) != 0)
         binary->type--;
     if (strcmp(line, last_line(arena, *binary, written_for).data) != 0)

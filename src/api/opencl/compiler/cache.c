@@ -1,12 +1,17 @@
 /* An entry is the digest of the result, the messages, a NUL and the output. */
 #include "api/opencl/compiler/cache.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/cache_folder.h"
+
+#define TRIM_STAMP "trimmed"
+enum { DAY = 24 * 60 * 60, KEPT_SECONDS = 30 * DAY };
 
 /* Reading the compiler and its libraries to the end would take longer than many builds do. */
 static Bytes identify(Arena *arena, const char *path)
@@ -48,6 +53,7 @@ bool cache_read(Arena *arena, const char *entry, ToolResult *result)
     if (file < 0)
         return false;
     Bytes stored = bytes_read(arena, file);
+    futimens(file, NULL); /* its date is that of its last use */
     close(file);
     if (stored.size <= DIGEST_LENGTH)
         return false;
@@ -68,6 +74,29 @@ static void make_folders_above(char *path)
     }
 }
 
+static bool is_newer(int folder, const char *name, time_t seconds)
+{
+    struct stat file;
+    return fstatat(folder, name, &file, 0) == 0 && time(NULL) - file.st_mtime < seconds;
+}
+
+/* At most once a day, removes the entries, and drafts of them, that have long been unused. */
+static void trim(const char *path)
+{
+    DIR *listing = opendir(path);
+    if (!listing)
+        return;
+    int folder = dirfd(listing);
+    if (!is_newer(folder, TRIM_STAMP, DAY)) {
+        close(openat(folder, TRIM_STAMP, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR));
+        for (const struct dirent *file; (file = readdir(listing));)
+            if (strspn(file->d_name, "0123456789abcdef") == DIGEST_LENGTH &&
+                !is_newer(folder, file->d_name, KEPT_SECONDS))
+                unlinkat(folder, file->d_name, 0);
+    }
+    closedir(listing);
+}
+
 void cache_write(Arena *arena, const char *entry, const ToolResult *result)
 {
     char *draft = (char *)arena_format(arena, "%s.XXXXXX", entry);
@@ -79,4 +108,5 @@ void cache_write(Arena *arena, const char *entry, const ToolResult *result)
     bool written = bytes_write(file, bytes_join(arena, parts, COUNT_OF(parts)));
     if (close(file) != 0 || !written || rename(draft, entry) != 0)
         unlink(draft);
+    trim(arena_string(arena, entry, basename(entry) - entry));
 }
