@@ -231,7 +231,7 @@ def test_an_import_is_like_any_other_gpu(write):
 
 
 def test_the_manual_names_every_option():
-    table = (ROOT / "src" / "cli" / "gpgpusim_table.def").read_text()
+    table = (ROOT / "src" / "cli" / "gpgpusim" / "table.def").read_text()
     manual = (ROOT / "docs" / "gpgpusim.md").read_text()
     options = re.findall(r'^[A-Z]+\(\w+, "([^"]+)"', table, re.MULTILINE)
     assert len(options) > 50

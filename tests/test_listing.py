@@ -151,7 +151,7 @@ def test_files_without_kernels_are_told_from_damaged_ones(tmp_path):
 def test_mistakes_on_the_command_line_are_named(tmp_path):
     assert "--kernel" in disasm("--help")
     assert "one file" in refusal()
-    assert "--wrong is not an option" in refusal("--wrong", cuda_program())
+    assert "unknown option '--wrong'" in refusal("--wrong", cuda_program())
     assert "No such file" in refusal(tmp_path / "absent")
     assert "not a plain file" in refusal(tmp_path)
     assert 'has "scatter" in its name' in refusal("--kernel", "scatter", cuda_program())

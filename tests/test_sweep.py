@@ -240,13 +240,13 @@ def test_a_bad_file_is_refused_before_any_job(tmp_path, old, new, line, message)
     ("options", "status", "message"),
     [
         (["--help"], 0, "--slurm"),
-        (["--check"], 0, "has 3 points"),
+        (["--dry-run"], 0, "has 3 points"),
         (["--jobs", "0"], 125, "--jobs takes"),
         (["--jobs"], 125, "--jobs needs a value"),
         (["--fast"], 125, "unknown option '--fast'"),
         (["other.ini"], 125, "does not expect"),
         (["--sbatch=--time=1"], 125, "needs --slurm"),
-        (["--check", "--slurm", "--sbatch=--array=1"], 125, "cannot pass --array"),
+        (["--dry-run", "--slurm", "--sbatch=--array=1"], 125, "cannot pass --array"),
     ],
 )
 def test_options_that_run_nothing(tmp_path, options, status, message):

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/console.h"
-#include "cli/gpgpusim_file.h"
+#include "cli/gpgpusim/file.h"
 #include "cli/nearest.h"
 #include "cli/presets.h"
 #include "cli/values.h"
@@ -54,8 +54,8 @@ static bool apply(Loader *loader, const Assignment *assignment, Error *error)
         nearest_offer(&nearest, setting->name);
     if (word == assignment->key)
         nearest_offer(&nearest, "base");
-    return fail(error, ERROR_INVALID, "%s: unknown key '%.200s'; did you mean '%s'?", assignment->origin,
-                assignment->key, nearest.name);
+    return fail(error, ERROR_INVALID, "%s: unknown key '%.200s'%s", assignment->origin, assignment->key,
+                nearest_is_close(&nearest) ? nearest_hint(&nearest) : "; `heddle config` lists the settings");
 }
 
 static bool has_key(const Assignment *assignment, const char *key)
@@ -126,8 +126,8 @@ static bool fail_to_open(const char *gpu, const char *path, Error *error)
     for (size_t i = 0; i < preset_count; i++)
         nearest_offer(&nearest, presets[i].name);
     return fail(error, ERROR_NOT_FOUND,
-                "no preset or file is called '%.200s'; did you mean '%s'? `heddle gpus` lists the presets",
-                gpu, nearest.name);
+                "no preset or file is called '%.200s'%s `heddle gpus` lists the presets", gpu,
+                nearest_is_close(&nearest) ? nearest_hint(&nearest) : ";");
 }
 
 static bool load_gpu(Loader *loader, const char *gpu, const char *including_file, unsigned depth,

@@ -162,8 +162,8 @@ int main(int argc, char **argv)
             return flush_output(subcommands[i].main(argc - 1, argv + 1));
         nearest_offer(&nearest, subcommands[i].name);
     }
-    if (nearest.distance <= 2)
-        say("unknown command '%s'; did you mean '%s'?", argv[1], nearest.name);
+    if (nearest_is_close(&nearest))
+        say("unknown command '%s'%s", argv[1], nearest_hint(&nearest));
     else
         say("unknown command '%s'; to simulate a program: heddle run [OPTIONS] PROGRAM", argv[1]);
     return EXIT_REFUSED;

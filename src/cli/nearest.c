@@ -35,3 +35,15 @@ void nearest_offer(Nearest *nearest, const char *name)
         nearest->distance = distance;
     }
 }
+
+bool nearest_is_close(const Nearest *nearest)
+{
+    return *nearest->name && 2 * nearest->distance <= strnlen(nearest->typed, MAX_COMPARED);
+}
+
+const char *nearest_hint(Nearest *nearest)
+{
+    snprintf(nearest->hint, sizeof nearest->hint, "; did you mean '%.2s%s'?", nearest->prefix ?: "",
+             nearest->name);
+    return nearest_is_close(nearest) ? nearest->hint : "";
+}

@@ -4,9 +4,10 @@
 #include <stdlib.h>
 
 #include "base/session_protocol.h"
+#include "cli/command_line.h"
 #include "cli/config_load.h"
 #include "cli/console.h"
-#include "cli/page_command.h"
+#include "cli/page_file.h"
 #include "cli/subcommands.h"
 #include "cli/values.h"
 #include "report/bottleneck.h"
@@ -15,18 +16,15 @@
 
 #define OPTIONS(X)                                                                                       \
     X(GPU, "gpu", "NAME|FILE", "a preset or a configuration file (default: " DEFAULT_GPU ")")            \
-    X(SET, "set", "KEY=VALUE", "change one setting; may be repeated")                                    \
+    X(SET, "set", "KEY=VALUE", "override one setting; may be repeated")                                  \
     X(BLOCK, "block", "N", "threads in a work-group")                                                    \
     X(REGISTERS, "registers", "N", "registers of a thread (default: too few to matter)")                 \
     X(SHARED, "shared", "BYTES", "shared memory of a work-group, such as 4096 or 48KiB (default: 0)")    \
     X(SCALAR_REGISTERS, "scalar-registers", "N", "scalar registers of a wavefront, on GCN (default: 0)") \
     X(PLOT, "plot", "FILE.html", "draw the resident warps against block size, registers and shared memory")
 
-#define AS_ID(id, ...) OPTION_##id,
-typedef enum { OPTIONS(AS_ID) OPTION_COUNT } OptionId;
-
-#define AS_GETOPT(id, name, ...) {name, required_argument, NULL, OPTION_##id},
-static const struct option options[] = {OPTIONS(AS_GETOPT){"help", no_argument, NULL, 'h'}, {0}};
+typedef enum { OPTIONS(AS_OPTION_ID) OPTION_COUNT } OptionId;
+static const OptionRow rows[] = {OPTIONS(AS_OPTION_ROW)};
 
 enum { MOST_SCALAR_REGISTERS = 112 };
 
@@ -40,16 +38,16 @@ static void print_help(void)
 {
     puts("usage: heddle occupancy --block N [OPTIONS]\n\n"
          "Says how many work-groups and warps of a kernel fit on a core, and what keeps out another.\n");
-#define PRINT_OPTION(id, name, argument, help) printf("  --%-20s %s\n", name " " argument, help);
-    OPTIONS(PRINT_OPTION)
+    option_table_print(rows, OPTION_COUNT, stdout);
 }
 
 static bool read_request(int argc, char **argv, Request *request, Error *error)
 {
-    for (int id; (id = next_option(argc, argv, options, error)) != NO_MORE_OPTIONS;) {
+    CommandLine line = {.argc = argc, .argv = argv, .rows = rows, .row_count = OPTION_COUNT};
+    for (int id; (id = command_line_next(&line, error)) != NO_MORE_OPTIONS;) {
         if (id == BAD_OPTION)
             return false;
-        if (id == 'h')
+        if (id == HELP_OPTION)
             request->wants_help = true;
         else if (id == OPTION_GPU)
             request->gpu.gpu = optarg;
@@ -70,7 +68,7 @@ static bool read_amount(const Request *request, OptionId id, uint64_t least, uin
         !(parse_count(text, id == OPTION_SHARED ? "bytes" : "", &count) && count >= least && count <= most))
         return fail(error, ERROR_INVALID,
                     "--%s takes a whole number from %" PRIu64 " to %" PRIu64 " on %s, not '%s'",
-                    options[id].name, least, most, request->gpu.gpu, text);
+                    rows[id].name, least, most, request->gpu.gpu, text);
     *amount = count;
     return true;
 }

@@ -1,13 +1,12 @@
 #include "cli/options.h"
 
-#include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/nearest.h"
+#include "cli/command_line.h"
 #include "cli/values.h"
 
 enum { MAX_THREADS = 1024, MAX_FAULTS = 1000000 };
@@ -27,7 +26,7 @@ enum {
 /* Identifier, the subcommands that take it, name, argument and help. */
 #define OPTIONS(X)                                                                                           \
     X(GPU, RUN | INJECT | CONFIG | CALIBRATE, "gpu", "NAME|FILE",                                            \
-      "a preset or a configuration file (default " DEFAULT_GPU ")")                                          \
+      "a preset or a configuration file (default: " DEFAULT_GPU ")")                                         \
     X(SET, RUN | INJECT | CONFIG | CALIBRATE, "set", "KEY=VALUE", "override one setting; may be repeated")   \
     X(FUNCTIONAL, RUN, "functional", "", "results and instruction counts only, no timing")                   \
     X(THREADS, RUN | INJECT | CALIBRATE, "threads", "N", "host threads (default: the processors available)") \
@@ -56,40 +55,29 @@ enum {
     X(BASE, CALIBRATE, "base", "NAME|FILE", "the preset that the fit starts from")                           \
     X(OUTPUT, CALIBRATE, "output", "FILE", "where the results or the preset go")                             \
     X(TARGET, INJECT, "target", "NAME", "registers (default), shared or stack")                              \
-    X(FAULT_COUNT, INJECT, "count", "N", "how many faults (default " TEXT_OF(DEFAULT_FAULTS) ")")            \
-    X(SEED, INJECT, "seed", "N", "which faults (default 1)")                                                 \
+    X(FAULT_COUNT, INJECT, "count", "N", "how many faults (default: " TEXT_OF(DEFAULT_FAULTS) ")")           \
+    X(SEED, INJECT, "seed", "N", "which faults (default: 1)")                                                \
     X(KIND, INJECT, "kind", "NAME", "transient (default), stuck-at-0 or stuck-at-1")                         \
-    X(WIDTH, INJECT, "width", "N", "neighbouring bits that each fault hits (default 1)")                     \
+    X(WIDTH, INJECT, "width", "N", "neighbouring bits that each fault hits (default: 1)")                    \
     X(OUTPUT_FILE, INJECT, "output-file", "PATH", "compare this file or folder too; may be repeated")        \
     X(COMPARE, INJECT, "compare", "COMMAND", "outputs match if COMMAND EXPECTED ACTUAL succeeds")            \
     X(NO_SNAPSHOTS, INJECT, "no-snapshots", "", "run every fault in full from the start, as a check")        \
     X(JOBS, INJECT, "jobs", "N", "runs at once; --threads means the same")                                   \
     X(SLURM, INJECT, "slurm", "", "run the faults as Slurm job arrays")                                      \
     X(SBATCH, INJECT, "sbatch", "OPTION", "pass on an option such as --time=30; may be repeated")            \
-    X(FOLDER, INJECT, "folder", "FOLDER", "keep the work in progress here (default: beside --stats)")        \
-    X(HELP, ~0, "help", "", "print this help")
+    X(FOLDER, INJECT, "folder", "FOLDER", "keep the work in progress here (default: beside --stats)")
 
-#define AS_ID(id, ...) OPTION_##id,
-typedef enum { OPTIONS(AS_ID) OPTION_COUNT } OptionId;
+typedef enum { OPTIONS(AS_OPTION_ID) OPTION_COUNT } OptionId;
 
-#define AS_GETOPT(id, sets, name, argument, help) \
-    {name, sizeof(argument) > 1 ? required_argument : no_argument, NULL, OPTION_##id},
-static const struct option long_options[] = {OPTIONS(AS_GETOPT){0}};
-
-#define AS_USAGE(id, sets, name, argument, help) {sets, name " " argument, help},
-static const struct {
-    int sets;
-    const char *form, *help;
-} usages[] = {OPTIONS(AS_USAGE)};
-
-static bool belongs_to(OptionSet set, OptionId id) { return usages[id].sets & set; }
+#define AS_ROW(id, sets, name, argument, help) {name, argument, help, sets},
+static const OptionRow rows[] = {OPTIONS(AS_ROW)};
 
 /* An option that `run` shares is listed there alone. */
 void options_print_help(OptionSet set, FILE *out)
 {
-    for (OptionId id = 0; id < OPTION_COUNT; id++)
-        if (belongs_to(set, id) && (set == OPTIONS_OF_RUN || !belongs_to(OPTIONS_OF_RUN, id)))
-            fprintf(out, "  --%-22s %s\n", usages[id].form, usages[id].help);
+    for (const OptionRow *row = rows; row < rows + OPTION_COUNT; row++)
+        if (row->subcommands & set && (set == OPTIONS_OF_RUN || !(row->subcommands & OPTIONS_OF_RUN)))
+            option_print(row, out);
 }
 
 static unsigned available_processors(void)
@@ -102,8 +90,8 @@ static bool parse_limit(OptionId id, const char *text, uint64_t *limit, Error *e
 {
     if (parse_count(text, "", limit) && *limit >= 1)
         return true;
-    return fail(error, ERROR_INVALID, "--%s takes a whole number of at least 1, not '%s'",
-                long_options[id].name, text);
+    return fail(error, ERROR_INVALID, "--%s takes a whole number of at least 1, not '%s'", rows[id].name,
+                text);
 }
 
 static bool parse_number(OptionId id, const char *text, uint64_t least, uint64_t most, uint64_t *number,
@@ -112,7 +100,7 @@ static bool parse_number(OptionId id, const char *text, uint64_t least, uint64_t
     if (parse_count(text, "", number) && *number >= least && *number <= most)
         return true;
     return fail(error, ERROR_INVALID, "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
-                long_options[id].name, least, most, text);
+                rows[id].name, least, most, text);
 }
 
 #define AS_NAME(id, name) name,
@@ -125,8 +113,7 @@ static bool parse_choice(OptionId id, const char *text, const char *const *names
     for (*choice = 0; names[*choice]; ++*choice)
         if (strcasecmp(names[*choice], text) == 0)
             return true;
-    return fail(error, ERROR_INVALID, "--%s takes %s, not '%s'", long_options[id].name, usages[id].help,
-                text);
+    return fail(error, ERROR_INVALID, "--%s takes %s, not '%s'", rows[id].name, rows[id].help, text);
 }
 
 static bool parse_threads(const char *text, unsigned *threads, Error *error)
@@ -157,13 +144,12 @@ static bool parse_l2(const char *text, uint64_t *size, Error *error)
 static bool take_path(OptionId id, const char *text, const char **path, Error *error)
 {
     if (*path)
-        return fail(error, ERROR_INVALID, "--%s is given twice, but a run has one such file",
-                    long_options[id].name);
+        return fail(error, ERROR_INVALID, "--%s is given twice, but a run has one such file", rows[id].name);
     *path = text;
     return true;
 }
 
-static bool take_option(OptionId id, const char *text, Options *options, Error *error)
+static bool take_option(int id, const char *text, Options *options, Error *error)
 {
     InjectOptions *inject = &options->inject;
     switch (id) {
@@ -214,18 +200,6 @@ static bool take_option(OptionId id, const char *text, Options *options, Error *
     }
 }
 
-static bool refuse_option(const char *argument, OptionSet set, Error *error)
-{
-    const char *name = argument + strspn(argument, "-");
-    char typed[64];
-    snprintf(typed, sizeof typed, "%.*s", (int)strcspn(name, "="), name);
-    Nearest nearest = {.typed = typed};
-    for (OptionId id = 0; id < OPTION_COUNT; id++)
-        if (belongs_to(set, id))
-            nearest_offer(&nearest, long_options[id].name);
-    return fail(error, ERROR_INVALID, "unknown option '%s'; did you mean '--%s'?", argument, nearest.name);
-}
-
 bool options_parse(int argc, char **argv, OptionSet set, Options *options, Error *error)
 {
     *options = (Options){.gpu.gpu = DEFAULT_GPU,
@@ -235,27 +209,10 @@ bool options_parse(int argc, char **argv, OptionSet set, Options *options, Error
                                  .max_instructions = NO_LIMIT,
                                  .max_kernels = NO_LIMIT},
                          .max_seconds = INFINITY};
-    for (;;) {
-        /* getopt moves operands aside as it goes, so the next option is found beforehand. */
-        int next = optind;
-        while (next < argc - 1 && *argv[next] != '-')
-            next++;
-        const char *argument = argv[next];
-        int id = getopt_long(argc, argv, set & (RUN | INJECT) ? "+:h" : ":h", long_options, NULL);
-        if (id == -1)
-            break;
-        if (id == 'h')
-            id = OPTION_HELP;
-        if (id == '?')
-            return refuse_option(argument, set, error);
-        if (id == ':')
-            return fail(error, ERROR_INVALID, "%s needs a value", argument);
-        if (!belongs_to(set, id))
-            return fail(error, ERROR_INVALID, "--%s is not an option of `heddle %s`", long_options[id].name,
-                        argv[0]);
-        if (!take_option(id, optarg, options, error))
+    CommandLine line = {argc, argv, rows, OPTION_COUNT, set, .ends_at_operand = set & (RUN | INJECT)};
+    for (int id; (id = command_line_next(&line, error)) != NO_MORE_OPTIONS;)
+        if (id == BAD_OPTION || !take_option(id, optarg, options, error))
             return false;
-    }
     options->operands = argv + optind;
     if (options->run.functional && options->run.max_cycles != NO_LIMIT)
         return fail(error, ERROR_INVALID,

@@ -2,8 +2,9 @@
 #include <sys/stat.h>
 
 #include "base/session_protocol.h"
+#include "cli/command_line.h"
 #include "cli/console.h"
-#include "cli/page_command.h"
+#include "cli/page_file.h"
 #include "cli/saved_statistics.h"
 #include "cli/subcommands.h"
 #include "report/page/analysis.h"
@@ -63,19 +64,20 @@ static bool make_page(char **paths, int count, const char *output, Error *error)
 
 int report_main(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'}, {"help", no_argument, NULL, 'h'}, {0}};
+    static const OptionRow output_row = {"output", "FILE.html",
+                                         "where the page goes (default: " DEFAULT_OUTPUT ")", 0};
+    CommandLine line = {.argc = argc, .argv = argv, .rows = &output_row, .row_count = 1};
     const char *output = DEFAULT_OUTPUT;
     Error error;
     int id;
-    while ((id = next_option(argc, argv, options, &error)) == 'o')
+    while ((id = command_line_next(&line, &error)) >= 0)
         output = optarg;
-    if (id == 'h') {
+    if (id == HELP_OPTION) {
         puts("usage: " USAGE "\n\n"
              "Makes a page of the statistics that `heddle run --profile --stats A.json` saved, or compares "
              "two\n"
-             "runs. Without --profile the page has no figures by line or over time.\n\n"
-             "  --output FILE.html  where the page goes (default: " DEFAULT_OUTPUT ")");
+             "runs. Without --profile the page has no figures by line or over time.\n");
+        option_table_print(&output_row, 1, stdout);
         return 0;
     }
     if (id == BAD_OPTION || !make_page(argv + optind, argc - optind, output, &error)) {

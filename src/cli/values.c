@@ -129,8 +129,8 @@ static bool parse_choice(uint64_t *field, const Setting *setting, const char *te
         }
         nearest_offer(&nearest, choice.text);
     }
-    return fail(error, ERROR_INVALID, "%s cannot be '%.200s'; did you mean '%s'? It takes %s", setting->name,
-                text, nearest.name, setting->choices);
+    return fail(error, ERROR_INVALID, "%s cannot be '%.200s'; it takes %s%s", setting->name, text,
+                setting->choices, nearest_hint(&nearest));
 }
 
 static bool parse_text(char *field, const Setting *setting, const char *text, Error *error)

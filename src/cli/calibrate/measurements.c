@@ -141,8 +141,7 @@ static bool name_benchmark(Measurement *figure, const char *name, Error *error)
         }
         nearest_offer(&nearest, benchmarks[i].name);
     }
-    return fail(error, ERROR_INVALID, "there is no benchmark '%.100s'; did you mean '%s'?", name,
-                nearest.name);
+    return fail(error, ERROR_INVALID, "there is no benchmark '%.100s'%s", name, nearest_hint(&nearest));
 }
 
 static bool add_figure(Measurements *figures, const Row *row, Error *error)

@@ -1,13 +1,13 @@
 /* `heddle disasm`: loads a file's device code as a run would, and lists its kernels. */
 #include <ctype.h>
 #include <errno.h>
-#include <getopt.h>
 #include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/session_protocol.h"
+#include "cli/command_line.h"
 #include "cli/config_load.h"
 #include "cli/console.h"
 #include "cli/disasm/print.h"
@@ -16,17 +16,24 @@
 #include "isa/evergreen/evergreen.h"
 #include "isa/gcn/gcn.h"
 
-static const char usage[] =
-    "usage: heddle disasm [OPTIONS] FILE\n\n"
-    "Lists the kernels of a CUDA or HIP program, library or object file, of PTX, a fat binary or a bundle,\n"
-    "of an object for GCN or Evergreen, or of an OpenCL program's binary.\n\n"
-    "  --kernel TEXT    only kernels with this in their name or symbol\n"
-    "  --gpu GPU        only the code that this preset or configuration file would run (default: every "
-    "target)\n"
-    "  --set KEY=VALUE  changes a setting, as for `heddle run`\n"
-    "  --brief          only the kernels' resources\n"
-    "  --clauses        Evergreen's code as AMD's tools lay it out, even if it cannot run\n"
-    "  --help           this text\n";
+#define OPTIONS(X)                                                                              \
+    X(KERNEL, "kernel", "TEXT", "only kernels with this in their name or symbol")               \
+    X(GPU, "gpu", "NAME|FILE", "only the code that this GPU would run (default: every target)") \
+    X(SET, "set", "KEY=VALUE", "override one setting; may be repeated")                         \
+    X(BRIEF, "brief", "", "only the kernels' resources")                                        \
+    X(CLAUSES, "clauses", "", "Evergreen's code as AMD's tools lay it out, even if it cannot run")
+
+enum { OPTIONS(AS_OPTION_ID) OPTION_COUNT };
+static const OptionRow rows[] = {OPTIONS(AS_OPTION_ROW)};
+
+static void print_help(void)
+{
+    puts("usage: heddle disasm [OPTIONS] FILE\n\n"
+         "Lists the kernels of a CUDA or HIP program, library or object file, of PTX, a fat binary or a "
+         "bundle,\n"
+         "of an object for GCN or Evergreen, or of an OpenCL program's binary.\n");
+    option_table_print(rows, OPTION_COUNT, stdout);
+}
 
 /* Without --gpu, these presets stand for their instruction sets. */
 static const char *const usual_gpus[] = {[ISA_PTX] = "h100", [ISA_GCN] = "mi210", [ISA_EVERGREEN] = "hd5870"};
@@ -43,26 +50,16 @@ typedef struct {
 
 static bool parse_arguments(int argc, char **argv, Request *request, Error *error)
 {
-    static const struct option options[] = {{"kernel", required_argument, NULL, 'k'},
-                                            {"gpu", required_argument, NULL, 'g'},
-                                            {"set", required_argument, NULL, 's'},
-                                            {"brief", no_argument, NULL, 'b'},
-                                            {"clauses", no_argument, NULL, 'c'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-    optind = 0;
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        switch (option) {
-        case 'k': request->filter = optarg; break;
-        case 'g': request->gpu.gpu = optarg; break;
-        case 's': LIST_PUSH(request->gpu.overrides, optarg); break;
-        case 'b': request->is_brief = true; break;
-        case 'c': request->by_clause = true; break;
-        case 'h': request->wants_help = true; return true;
-        case ':': return fail(error, ERROR_INVALID, "%s lacks its value", argv[optind - 1]);
-        default:
-            return fail(error, ERROR_INVALID, "%s is not an option; see heddle disasm --help",
-                        argv[optind - 1]);
+    CommandLine line = {.argc = argc, .argv = argv, .rows = rows, .row_count = OPTION_COUNT};
+    for (int id; (id = command_line_next(&line, error)) != NO_MORE_OPTIONS;) {
+        switch (id) {
+        case OPTION_KERNEL: request->filter = optarg; break;
+        case OPTION_GPU: request->gpu.gpu = optarg; break;
+        case OPTION_SET: LIST_PUSH(request->gpu.overrides, optarg); break;
+        case OPTION_BRIEF: request->is_brief = true; break;
+        case OPTION_CLAUSES: request->by_clause = true; break;
+        case HELP_OPTION: request->wants_help = true; return true;
+        default: return false;
         }
     }
     request->path = argv[optind];
@@ -240,7 +237,7 @@ int disasm_main(int argc, char **argv)
     bool done =
         parse_arguments(argc, argv, &request, &error) && (request.wants_help || list_file(&request, &error));
     if (request.wants_help)
-        fputs(usage, stdout);
+        print_help();
     if ((fflush(stdout) || ferror(stdout)) && done)
         done = fail(&error, ERROR_INVALID, "cannot write the listing: %s", strerror(errno));
     if (!done)

@@ -56,8 +56,8 @@ static bool check_column(SweepFile *sweep, const char *name, const char *counter
             return true;
         nearest_offer(&nearest, counter);
     }
-    return fail(error, ERROR_INVALID, "%s: unknown figure '%.200s'; did you mean '%s'?",
-                sweep->figures_origin, name, nearest.name);
+    return fail(error, ERROR_INVALID, "%s: unknown figure '%.200s'%s", sweep->figures_origin, name,
+                nearest_hint(&nearest));
 }
 
 static bool check_plugins_and_figures(SweepFile *sweep, const char *heddle, Error *error)

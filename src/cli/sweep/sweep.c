@@ -1,10 +1,10 @@
 /* heddle sweep: checks a sweep file, runs its points as jobs, and gathers them into a table and a plot. */
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/session_protocol.h"
+#include "cli/command_line.h"
 #include "cli/console.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
@@ -21,7 +21,7 @@ enum { EXIT_POINT_FAILED = 1, EXIT_POINT_LIMITED = 124 };
 typedef struct {
     const char *file, *output;
     JobOptions jobs;
-    bool only_checks, wants_help;
+    bool is_dry_run, wants_help;
 } Request;
 
 /* Identifier, name, argument and help. */
@@ -31,19 +31,17 @@ typedef struct {
     X(SLURM, "slurm", "", "run the points as Slurm job arrays")                                   \
     X(SBATCH, "sbatch", "OPTION", "pass on an option such as --time=30; may be repeated")         \
     X(RETRY, "retry", "", "run the points that failed again")                                     \
-    X(CHECK, "check", "", "check the file and count its points, but run nothing")                 \
-    X(HELP, "help", "", "print this help")
+    X(DRY_RUN, "dry-run", "", "check the file and count its points, but run nothing")
 
-#define AS_ID(id, ...) OPTION_##id,
-enum { OPTIONS(AS_ID) };
+enum { OPTIONS(AS_OPTION_ID) OPTION_COUNT };
+static const OptionRow rows[] = {OPTIONS(AS_OPTION_ROW)};
 
 static void print_help(void)
 {
     puts("Runs programs against a grid of settings, and writes " TABLE_FILE " and " PLOT_FILE ".\n"
          "The same command resumes a sweep that was stopped.\n\n"
          "usage: heddle sweep [OPTIONS] FILE\n");
-#define PRINT_OPTION(id, name, argument, help) printf("  --%-16s %s\n", name " " argument, help);
-    OPTIONS(PRINT_OPTION)
+    option_table_print(rows, OPTION_COUNT, stdout);
     puts("\nA sweep file, which docs/sweeps.md describes:\n\n"
          "  format = 1\n  gpus = a100, h100\n  [programs]\n  mine = ./a.out 1024\n"
          "  [settings]\n  l1.size = 64KiB, 128KiB\n  core.scheduler = gto, lrr\n\n"
@@ -51,7 +49,7 @@ static void print_help(void)
          "It is 125 if the sweep was refused or could not go on.");
 }
 
-static bool take_option(int id, const char *typed, Request *request, Error *error)
+static bool take_option(int id, Request *request, Error *error)
 {
     switch (id) {
     case OPTION_OUTPUT: request->output = optarg; return true;
@@ -59,23 +57,17 @@ static bool take_option(int id, const char *typed, Request *request, Error *erro
     case OPTION_SLURM: request->jobs.uses_slurm = true; return true;
     case OPTION_SBATCH: LIST_PUSH(request->jobs.sbatch_options, optarg); return true;
     case OPTION_RETRY: request->jobs.retries_failed = true; return true;
-    case OPTION_CHECK: request->only_checks = true; return true;
-    case OPTION_HELP:
-    case 'h': request->wants_help = true; return true;
-    case ':': return fail(error, ERROR_INVALID, "%s needs a value", typed);
-    default:
-        return fail(error, ERROR_INVALID, "unknown option '%s'; `heddle sweep --help` lists them", typed);
+    case OPTION_DRY_RUN: request->is_dry_run = true; return true;
+    case HELP_OPTION: request->wants_help = true; return true;
+    default: return false;
     }
 }
 
 static bool parse_request(int argc, char **argv, Request *request, Error *error)
 {
-#define AS_GETOPT(id, name, argument, help) \
-    {name, sizeof(argument) > 1 ? required_argument : no_argument, NULL, OPTION_##id},
-    static const struct option options[] = {OPTIONS(AS_GETOPT){0}};
-    for (int id; (id = getopt_long(argc, argv, ":h", options, NULL)) != -1;)
-        if (!take_option(id, id == '?' && optopt > ' ' ? (char[]){'-', (char)optopt, 0} : argv[optind - 1],
-                         request, error))
+    CommandLine line = {.argc = argc, .argv = argv, .rows = rows, .row_count = OPTION_COUNT};
+    for (int id; (id = command_line_next(&line, error)) != NO_MORE_OPTIONS;)
+        if (!take_option(id, request, error))
             return false;
     request->file = argv[optind];
     if (optind + 1 < argc)
@@ -178,7 +170,7 @@ static int perform(Request *request, Error *error)
         if (points_plan(&points, &sweep, request->output, error)) {
             size_t count = points.batch.jobs.count;
             say("%s has %zu point%s", request->file, count, count == 1 ? "" : "s");
-            status = request->only_checks ? 0 : run_points(request, &sweep, points.batch, error);
+            status = request->is_dry_run ? 0 : run_points(request, &sweep, points.batch, error);
         }
     }
     points_free(&points);

@@ -126,8 +126,8 @@ static bool read_x_axis(SweepFile *sweep, const Assignment *line, const char *na
             return true;
         nearest_offer(&nearest, axis->key);
     }
-    return fail(error, ERROR_INVALID, "x is 'gpu' or a key of [settings], not '%.200s'; did you mean '%s'?",
-                line->value, nearest.name);
+    return fail(error, ERROR_INVALID, "x is 'gpu' or a key of [settings], not '%.200s'%s", line->value,
+                nearest_hint(&nearest));
 }
 
 /* In the order of reading, so that a line can refer to those above it here. A key that ends in a dot stands
@@ -177,7 +177,7 @@ static bool check_key(SweepFile *sweep, const Assignments *lines, const Assignme
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         nearest_offer(&nearest,
                       arena_format(&sweep->arena, "%s%s", keys[i].key, is_section(keys[i].key) ? name : ""));
-    return fail(error, ERROR_INVALID, "unknown key '%.200s'; did you mean '%s'?", line->key, nearest.name);
+    return fail(error, ERROR_INVALID, "unknown key '%.200s'%s", line->key, nearest_hint(&nearest));
 }
 
 static bool read_lines(SweepFile *sweep, const Assignments *lines, const char *path, Error *error)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/gpgpusim_syntax.h"
+#include "cli/gpgpusim/syntax.h"
 #include "report/text.h"
 
 enum { MAX_FILE_BYTES = 1 << 20 };

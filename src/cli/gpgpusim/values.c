@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/gpgpusim_syntax.h"
+#include "cli/gpgpusim/syntax.h"
 
 static bool take(const char **text, const char *word)
 {

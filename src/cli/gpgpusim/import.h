@@ -1,14 +1,14 @@
 /* A GPGPU-Sim configuration on its way to Heddle's settings: what the rules read, and how they answer. */
 #pragma once
 
-#include "cli/gpgpusim_syntax.h"
+#include "cli/gpgpusim/syntax.h"
 
 typedef enum {
 #define SAME(id, ...) SIM_##id,
 #define COPY SAME
 #define RULE SAME
 #define PART SAME
-#include "cli/gpgpusim_table.def"
+#include "cli/gpgpusim/table.def"
 #undef SAME
 #undef COPY
 #undef RULE
@@ -44,7 +44,7 @@ void import_note(const Import *import, SimOption from, const char *format, ...) 
 #define SAME(...)
 #define COPY SAME
 #define PART SAME
-#include "cli/gpgpusim_table.def"
+#include "cli/gpgpusim/table.def"
 #undef SAME
 #undef COPY
 #undef RULE

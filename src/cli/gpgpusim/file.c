@@ -1,5 +1,5 @@
-/* Looks a file's options up in gpgpusim_table.def, runs each row, and lists the options that are left. */
-#include "cli/gpgpusim_file.h"
+/* Looks a file's options up in table.def, runs each row, and lists the options that are left. */
+#include "cli/gpgpusim/file.h"
 
 #include <assert.h>
 #include <math.h>
@@ -8,7 +8,7 @@
 
 #include "base/settings.h"
 #include "cli/console.h"
-#include "cli/gpgpusim_import.h"
+#include "cli/gpgpusim/import.h"
 #include "report/text.h"
 
 typedef struct {
@@ -23,7 +23,7 @@ static const Row rows[SIM_OPTION_COUNT] = {
 #define RULE(id, option, initial, form, function) {option, initial, NULL, function, FORM_##form, false},
 #define PART(id, option, initial, form) {option, initial, NULL, NULL, FORM_##form, false},
 #define SAME(id, option, value) {option, value, NULL, NULL, FORM_NUMBER, true},
-#include "cli/gpgpusim_table.def"
+#include "cli/gpgpusim/table.def"
 };
 
 /* What GPGPU-Sim's GPUs have whatever the file says, where a preset would differ. */

@@ -1,11 +1,11 @@
-/* The rules of gpgpusim_table.def: options that become several settings, or that need others to become one.
+/* The rules of table.def: options that become several settings, or that need others to become one.
  */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/config.h"
-#include "cli/gpgpusim_import.h"
+#include "cli/gpgpusim/import.h"
 #include "report/text.h"
 
 static const Value *value_of(const Import *import, SimOption option) { return &import->inputs[option].value; }
