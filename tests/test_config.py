@@ -4,7 +4,7 @@ import configparser
 import re
 
 import pytest
-from harness import EVERGREEN_PRESETS, PRESETS, heddle, run
+from harness import NVIDIA_PRESETS, PRESETS, heddle, run
 
 CLEAN = "base = v100\n[l1]\nsize = 64KiB\n[core]\nscheduler = lrr\n"
 
@@ -141,7 +141,7 @@ def test_unknown_preset_names_the_nearest():
         ("core.count=1e2", "100"),
         ("memory.perfect=ON", "true"),
         ("l1.enabled=0", "false"),
-        ("gpu.processor=GFX90A", "gfx90a"),
+        ("core.scheduler=LRR", "lrr"),
         ("gpu.name=Café 9000", "Café 9000"),
     ],
 )
@@ -156,7 +156,7 @@ def test_one_key_studies_work_on_every_preset(preset):
         "l1.size=16KiB",
         "core.count=1",
         "dram.channels=3",
-        *(["core.warp_size=16"] if preset not in EVERGREEN_PRESETS else []),
+        *(["core.warp_size=16"] if preset in NVIDIA_PRESETS else []),
     ):
         assert with_settings(assignment, gpu=preset).status == 0
 
@@ -190,8 +190,15 @@ def test_one_key_studies_work_on_every_preset(preset):
         ("gpu.processor=gfx90", "did you mean 'gfx90"),
         ("core.scoreboard=false", "gpu.processor = ptx needs core.scoreboard"),
         ("gpu.processor=cypress", "needs core.subcores = 1"),
+        ("gpu.processor=gfx90a", "needs core.warp_size = 64"),
         ("l2.size=4KiB", "one set in each slice"),
+        ("dram.t_refi=1", "must be less than dram.t_refi"),
     ],
 )
 def test_bad_setting_is_blamed_on_its_option(assignment, message):
     assert_refused(with_settings(assignment, "core.clock=1000"), f"--set {assignment}: ", message)
+
+
+def test_caches_that_would_fill_the_host_are_refused():
+    assert with_settings("l1.size=64MiB").status == with_settings("core.count=4096").status == 0
+    assert_refused(with_settings("l1.size=64MiB", "core.count=4096"), "--set core.count=4096: ", "16 GiB")

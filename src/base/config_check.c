@@ -103,6 +103,42 @@ static bool check_clause_core(const Config *config, Conflict *conflict, Error *e
         config_processor_name(config));
 }
 
+static bool check_wavefronts(const Config *config, Conflict *conflict, Error *error)
+{
+    if (config_runs_ptx(config) || config->core_warp_size == MAX_LANES)
+        return true;
+    *conflict = (Conflict){{&config->core_warp_size, &config->gpu_processor}};
+    return fail(error, ERROR_INVALID,
+                "gpu.processor = %s needs core.warp_size = %d, the lanes that its code is written for",
+                config_processor_name(config), MAX_LANES);
+}
+
+static bool check_refresh(const Config *config, Conflict *conflict, Error *error)
+{
+    if (config->dram_t_rfc < config->dram_t_refi)
+        return true;
+    *conflict = (Conflict){{&config->dram_t_rfc, &config->dram_t_refi}};
+    return fail(error, ERROR_INVALID,
+                "dram.t_rfc (%" PRIu64 ") must be less than dram.t_refi (%" PRIu64
+                "), or refresh leaves no time for data",
+                config->dram_t_rfc, config->dram_t_refi);
+}
+
+/* Each cache's tags take the host's memory, whether or not a kernel reaches its core. */
+static bool check_all_caches(const Config *config, Conflict *conflict, Error *error)
+{
+    enum { MOST_GIB = 16 };
+    uint64_t each = config->l1_size + config->icache_size + config->constant_size + config->texture_size;
+    if (config->core_count * each <= MOST_GIB * GIB)
+        return true;
+    *conflict = (Conflict){{&config->core_count, &config->l1_size, &config->icache_size,
+                            &config->constant_size, &config->texture_size}};
+    return fail(error, ERROR_INVALID,
+                "the cores' caches, core.count * (l1.size + icache.size + constant.size + texture.size), "
+                "come to more than %d GiB",
+                MOST_GIB);
+}
+
 bool config_check(const Config *config, Conflict *conflict, Error *error)
 {
     return check_window(config, "dispatch.turnaround", &config->dispatch_turnaround, conflict, error) &&
@@ -119,5 +155,7 @@ bool config_check(const Config *config, Conflict *conflict, Error *error)
            (!config->texture_size ||
             check_cache("texture", &config->texture_size, &config->texture_ways, conflict, error)) &&
            check_l2(config, conflict, error) && check_smallest_group(config, conflict, error) &&
-           check_scoreboard(config, conflict, error) && check_clause_core(config, conflict, error);
+           check_scoreboard(config, conflict, error) && check_clause_core(config, conflict, error) &&
+           check_wavefronts(config, conflict, error) && check_refresh(config, conflict, error) &&
+           check_all_caches(config, conflict, error);
 }

@@ -55,9 +55,6 @@ static bool check_gpu(const Config *config, const Object *object, Error *error)
 {
     if (strcmp(object->processor, config_processor_name(config)) != 0)
         return fail(error, ERROR_UNSUPPORTED, "it is for %s", object->processor);
-    if (config->core_warp_size != WAVE_LANES)
-        return fail(error, ERROR_UNSUPPORTED, "its wavefronts have %d lanes, but core.warp_size is %d",
-                    WAVE_LANES, (int)config->core_warp_size);
     return true;
 }
 

@@ -81,9 +81,6 @@ static bool check_gpu(const Config *config, Error *error)
 {
     if (config_isa(config) != ISA_GCN)
         return fail(error, ERROR_UNSUPPORTED, "it is machine code for AMD's GCN");
-    if (config->core_warp_size != WAVE_LANES)
-        return fail(error, ERROR_UNSUPPORTED, "its wavefronts have %d lanes, but core.warp_size is %d",
-                    WAVE_LANES, (int)config->core_warp_size);
     return true;
 }
 
