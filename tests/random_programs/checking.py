@@ -1,48 +1,93 @@
-"""Compares kernels on a simulated GPU with the host, and shrinks those that fail."""
+"""Compares kernels on a simulated GPU, or on PoCL, with the host, and shrinks those that fail."""
 
+import os
 import re
 import subprocess
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import Result, compile_opencl, run
+from harness import TIMEOUT_SECONDS, Result, compile_c, compile_opencl, run
 
+from .configurations import Group, random_configuration
 from .tree import STATEMENT, Node
 
 FOLDER = Path(__file__).parent
 FRAME = (FOLDER / "frame.h").read_text() + (FOLDER / "layout.h").read_text()
+POCL = "pocl"  # in place of a GPU's name
 CL_BUILD_PROGRAM_FAILURE = -11
-MAX_INSTRUCTIONS = 50_000_000  # ends a loop that was compiled wrongly
+LIMIT = ["--max-instructions", 50_000_000]  # ends a loop that was compiled wrongly
+
+# Lone lanes first: what is wrong there has nothing to do with divergence.
+RANGES = ("12x1", "3x100")
+
+
+def command(source: str, options: str = "", ranges: tuple[str, ...] = RANGES) -> tuple[Path, list[str]]:
+    """compare.c and its arguments. Raises RuntimeError if the source is not C."""
+    flags = ["-O0", "-w", "-shared", "-fPIC", "-fsigned-char", "-ffp-contract=off", "-lm"]
+    library = compile_c(FRAME + source, *flags)
+    program = compile_opencl(FOLDER / "compare.c", "-rdynamic")
+    return program, [f"{library}.c", str(library), f"-w {options}", *ranges]
 
 
 def compare(source: str, gpu: str, *, functional: bool = True, options: str = "") -> Result:
-    """Runs compare.c. Raises CalledProcessError if the source is not C."""
-    with tempfile.TemporaryDirectory() as folder:
-        path, library = Path(folder) / "kernels.c", Path(folder) / "kernels.so"
-        path.write_text(FRAME + source)
-        flags = ["-w", "-shared", "-fPIC", "-fsigned-char", "-ffp-contract=off"]
-        subprocess.run(["cc", *flags, path, "-lm", "-o", library], check=True, capture_output=True)
-        program = compile_opencl(FOLDER / "compare.c", "-rdynamic")
-        limit = ["--max-instructions", MAX_INSTRUCTIONS]
-        return run(program, path, library, f"-w {options}", gpu=gpu, functional=functional, options=limit)
+    program, arguments = command(source, options)
+    if gpu != POCL:
+        return run(program, *arguments, gpu=gpu, functional=functional, options=LIMIT)
+    # Otherwise PoCL compiles a kernel again for each size of work-group.
+    pocl = {"OCL_ICD_VENDORS": "pocl.icd", "POCL_WORK_GROUP_SPECIALIZATION": "0"}
+    done = subprocess.run(
+        [program, *arguments],
+        env={**os.environ, **pocl},
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT_SECONDS,
+        check=False,
+    )
+    return Result(done.returncode, done.stdout, done.stderr)
 
 
 def outcomes(
     kernels: dict[str, str], gpu: str, *, functional: bool = True, options: str = ""
 ) -> dict[str, str]:
     """For each named kernel: `right`, or `wrong`, `refused` or `stopped` and the details."""
+    if not kernels:
+        return {}
     result = compare("".join(kernels.values()), gpu, functional=functional, options=options)
+    blamed = re.findall(r"^error: kernel (\w+) (.*)", result.stderr, re.MULTILINE)
+    if blamed:
+        refusals = {name: f"refused: {reason}" for name, reason in blamed}
+        rest = {name: source for name, source in kernels.items() if name not in refusals}
+        return refusals | outcomes(rest, gpu, functional=functional, options=options)
+
     found = dict(re.findall(r"^(\w+) (right|wrong.*)$", result.stdout, re.MULTILINE))
     missing = [name for name in kernels if name not in found]
     refused = f"error is {CL_BUILD_PROGRAM_FAILURE}," in result.stderr
-    failure = f"{'refused' if refused else 'stopped'}: {result.stderr}"
+    failure = f"{'refused' if refused else 'stopped'}: status {result.status}, {result.stderr}"
     if len(kernels) > 1:  # one kernel fails the build of all
         for name in missing:
             found |= outcomes({name: kernels[name]}, gpu, functional=functional, options=options)
         if any(found[name] != "right" for name in missing):
             return found
     return found | dict.fromkeys(missing[:1], failure + " (only with the others)" * (len(kernels) > 1))
+
+
+def harsh_configuration(preset: str, number: int) -> dict[str, str]:
+    """May change any setting, and leaves a core only the room that everything.cl needs."""
+    return random_configuration(preset, number, keep=(), group=Group(16, registers=60, shared_bytes=1024))
+
+
+def outcome_on(preset: str, settings: dict[str, str]) -> str:
+    """Of everything.cl, on one host thread and on two: `right`, or `wrong`, `stopped` or `unrepeatable`."""
+    program, arguments = command((FOLDER / "everything.cl").read_text(), ranges=("8x128", "11x70"))
+    results = []
+    for threads in (1, 2):
+        result = run(program, *arguments, gpu=preset, settings=settings, threads=threads, options=LIMIT)
+        if result.status:
+            return f"stopped: status {result.status}, {result.stderr}"
+        if result.stdout != "everything right\n":
+            return result.stdout.removeprefix("everything ").strip()
+        results.append(result.repeatable_text)
+    return "right" if results[0] == results[1] else "unrepeatable: the statistics depend on the threads"
 
 
 def shrink(kernel: Node, still_fails: Callable[[str], bool]) -> None:
@@ -54,7 +99,7 @@ def shrink(kernel: Node, still_fails: Callable[[str], bool]) -> None:
         try:
             if still_fails(str(kernel)):
                 return True
-        except subprocess.CalledProcessError:
+        except RuntimeError:
             pass  # a jump lost its target
         parent.children = before
         return False

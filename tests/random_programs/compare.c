@@ -1,5 +1,6 @@
-/* compare SOURCE LIBRARY [OPTIONS]: runs each kernel of SOURCE on the GPU, and its namesake in LIBRARY on the
- * host. Prints a line for each. Work-items on the host are coroutines, which take turns between barriers. */
+/* compare SOURCE LIBRARY OPTIONS GROUPSxSIZE...: runs each kernel of SOURCE on the device, and its namesake
+ * in LIBRARY on the host, over each range. Prints a line for each kernel. A group shrinks to what the device
+ * can hold. Work-items on the host are coroutines, which take turns between barriers. */
 #include <dlfcn.h>
 #include <ucontext.h>
 
@@ -51,8 +52,14 @@ static void fill(uint32_t *words, size_t count, uint64_t state)
     }
 }
 
-static bool agrees(const char *name, cl_kernel kernel, size_t groups, size_t size)
+static bool agrees(const char *name, cl_kernel kernel, const char *range)
 {
+    char *cross;
+    size_t groups = strtoul(range, &cross, 10), size = strtoul(cross + 1, NULL, 10);
+    CHECK(size <= MAX_GROUP && groups * size <= MAX_ITEMS);
+    size_t most = INFO(size_t, clGetKernelWorkGroupInfo, kernel, device, CL_KERNEL_WORK_GROUP_SIZE);
+    size = size < most ? size : most;
+
     fill(in, IN_WORDS, size);
     fill(wanted, OUT_WORDS, ~size);
     cl_mem input = create_buffer(sizeof in, in), output = create_buffer(sizeof wanted, wanted);
@@ -85,17 +92,23 @@ int main(int argc, char **argv)
     void *library = dlopen(argv[2], RTLD_NOW);
     CHECK(library);
 
-    open_device();
+    OK(clGetPlatformIDs(1, &platform, NULL));
+    OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL)); /* PoCL's is no GPU */
+    context = CREATE(clCreateContext, NULL, 1, &device, NULL, NULL);
+    queue = CREATE(clCreateCommandQueue, context, device, 0);
+    setlinebuf(stdout); /* a later kernel may crash */
+
     cl_kernel kernels[256];
     cl_uint count;
-    OK(clCreateKernelsInProgram(build_program(source, argc > 3 ? argv[3] : ""), COUNT_OF(kernels), kernels,
-                                &count));
+    OK(clCreateKernelsInProgram(build_program(source, argv[3]), COUNT_OF(kernels), kernels, &count));
     for (cl_uint i = 0; i < count; i++) {
         char name[128];
         OK(clGetKernelInfo(kernels[i], CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL));
         host_kernel = (HostKernel *)dlsym(library, name);
-        /* Lone lanes first: what is wrong there has nothing to do with divergence. */
-        if (agrees(name, kernels[i], 12, 1) && agrees(name, kernels[i], 2, 100))
+        bool is_right = true;
+        for (int range = 4; range < argc && is_right; range++)
+            is_right = agrees(name, kernels[i], argv[range]);
+        if (is_right)
             printf("%s right\n", name);
     }
     return 0;

@@ -28,7 +28,8 @@ typedef ulong ulong2 __attribute__((vector_size(16)));
 extern uint group_id, group_size, item_id;
 void barrier(int flags);
 
-enum { CLK_LOCAL_MEM_FENCE };
+enum { CLK_LOCAL_MEM_FENCE, CLK_GLOBAL_MEM_FENCE };
+#define get_group_id(dimension) group_id
 #define get_local_id(dimension) item_id
 #define get_local_size(dimension) group_size
 #define get_global_id(dimension) (group_id * group_size + item_id)
@@ -71,6 +72,8 @@ static inline ulong rotate_bits(ulong x, ulong distance, ulong bits)
     })
 #define atomic_add(pointer, x) UPDATE(pointer, old + (x))
 #define atomic_sub(pointer, x) UPDATE(pointer, old - (x))
+#define atomic_inc(pointer) UPDATE(pointer, old + 1)
+#define atomic_dec(pointer) UPDATE(pointer, old - 1)
 #define atomic_and(pointer, x) UPDATE(pointer, old &(x))
 #define atomic_or(pointer, x) UPDATE(pointer, old | (x))
 #define atomic_xor(pointer, x) UPDATE(pointer, old ^ (x))

@@ -171,7 +171,7 @@ class Function(Expressions):
         compounds += [self.irreducible] * ("irreducible" in self.features and may_loop)
         compounds += [self.switch] * ("switch" in self.features) + [self.goto] * ("goto" in self.features)
         compounds += [self.exchange] * 4 * ("barriers" in self.features and place.uniform)
-        statements = []
+        statements: list[Node] = []
         while size > 0 or not statements:
             if size > 1 and place.nesting < MAX_NESTING and self.chance(0.55):
                 inner = self.random.randint(size // 2, size - 1)
