@@ -54,4 +54,5 @@ endforeach()
 
 add_subdirectory(src/cli)
 add_subdirectory(bench/micro)
+add_subdirectory(packaging)
 add_subdirectory(tests EXCLUDE_FROM_ALL)

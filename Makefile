@@ -5,14 +5,22 @@ CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
 GPU ?= h100
 FILTER ?=
+PREFIX ?= /usr/local
+# The parts of scripts/setup that `make install` and `make deb` ask for.
+SETUP ?= build cuda hip opencl
+
+# Not every shell expands the ~ of PREFIX=~/.local.
+override PREFIX := $(subst ~/,$(HOME)/,$(PREFIX))
 
 # scripts/setup puts the tools that the system lacks here.
 TOOLS := $(CURDIR)/.tools
+# Not empty if nvcc is, or will be, the one in .tools.
+own_nvcc := $(if $(shell command -v nvcc),,yes)
 export PATH := $(PATH):$(TOOLS)/cuda/bin
 export HEDDLE_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all test-programs demo test test-long test-sanitize piglit bench accuracy support-page lint format clean
+.PHONY: all test-programs demo install uninstall deb test test-long test-sanitize piglit bench accuracy support-page lint format clean
 
 all:
 	@cmake -S . -B "$(BUILD)" --log-level=NOTICE $(CMAKE_FLAGS)
@@ -26,6 +34,25 @@ demo:
 	@$(MAKE) all
 	nvcc -O2 examples/transpose.cu -o "$(BUILD)/transpose"
 	"$(BUILD)/bin/heddle" run "$(BUILD)/transpose"
+	@echo 'To simulate your own programs: export PATH="$$PATH:$(HEDDLE_BUILD)/bin$(if $(own_nvcc),:$(TOOLS)/cuda/bin)"'
+
+# CMake's list of files goes, since one that root wrote would stop the next install.
+install:
+	@scripts/setup $(SETUP)
+	@$(MAKE) all
+	@umask 022 && DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+	@rm "$(BUILD)/install_manifest.txt"
+	@"$(DESTDIR)$(PREFIX)/bin/heddle" --version
+	@echo "Heddle is installed as $(DESTDIR)$(PREFIX)/bin/heddle, and no longer needs this folder."
+	@$(if $(own_nvcc),echo "Your CUDA programs need nvcc. The one in $(TOOLS)/cuda/bin is not installed; move .tools/cuda to keep it.")
+
+uninstall:
+	@packaging/uninstall "$(DESTDIR)$(PREFIX)"
+
+deb:
+	@scripts/setup $(SETUP) deb
+	@$(MAKE) all
+	@packaging/debian/make-package "$(BUILD)" "$(BUILD)"
 
 test:
 	@scripts/setup build cuda hip opencl test
@@ -33,7 +60,7 @@ test:
 	"$(TOOLS)/python/bin/pytest" --numprocesses $(JOBS) --dist worksteal $(PYTEST_FLAGS)
 
 test-long:
-	@scripts/setup clblast piglit browser slurm triton
+	@scripts/setup clblast piglit browser slurm triton shells deb
 	@$(MAKE) test PYTEST_FLAGS="-m long $(PYTEST_FLAGS)"
 
 test-sanitize:

@@ -26,7 +26,7 @@ def finish(process):
 
 
 def test_help_and_version():
-    for arguments in (["--help"], ["run", "--help"], ["config", "-h"]):
+    for arguments in (["--help"], ["run", "--help"], ["run", "-h"]):
         result = heddle(*arguments)
         assert result.status == 0
         assert "--max-seconds N" in result.stdout

@@ -7,7 +7,7 @@
 
 enum { FIRST_ROW = 256, HELP_COLUMN = 22 }; /* getopt's own answers are characters */
 
-static const OptionRow help_row = {"help", "", "print this help", 0};
+const OptionRow help_option = {"help", "", "print this help", 0};
 
 static bool takes(const CommandLine *line, const OptionRow *row)
 {
@@ -20,7 +20,7 @@ static int ask_getopt(const CommandLine *line)
     for (size_t i = 0; i < line->row_count; i++)
         options[i] = (struct option){line->rows[i].name, *line->rows[i].argument ? required_argument : 0,
                                      NULL, FIRST_ROW + (int)i};
-    options[line->row_count] = (struct option){help_row.name, no_argument, NULL, 'h'};
+    options[line->row_count] = (struct option){help_option.name, no_argument, NULL, 'h'};
     int answer = getopt_long(line->argc, line->argv, line->ends_at_operand ? "+:h" : ":h", options, NULL);
     free(options);
     return answer;
@@ -49,7 +49,7 @@ static void refuse_unknown(const CommandLine *line, const char *typed, Error *er
     for (const OptionRow *row = line->rows; row < line->rows + line->row_count; row++)
         if (takes(line, row))
             nearest_offer(&nearest, row->name);
-    nearest_offer(&nearest, help_row.name);
+    nearest_offer(&nearest, help_option.name);
     if (nearest_is_close(&nearest))
         fail(error, ERROR_INVALID, "unknown option '%s'%s", typed, nearest_hint(&nearest));
     else
@@ -90,5 +90,5 @@ void option_table_print(const OptionRow *rows, size_t count, FILE *out)
 {
     for (size_t i = 0; i < count; i++)
         option_print(&rows[i], out);
-    option_print(&help_row, out);
+    option_print(&help_option, out);
 }

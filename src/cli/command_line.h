@@ -11,6 +11,9 @@ typedef struct {
     unsigned subcommands;               /* in a table that several share, a mask of those that take it */
 } OptionRow;
 
+/* Every subcommand takes it, and no table lists it. */
+extern const OptionRow help_option;
+
 /* For a list of X(ID, name, argument, help). */
 #define AS_OPTION_ID(id, ...) OPTION_##id,
 #define AS_OPTION_ROW(id, ...) {__VA_ARGS__, 0},
@@ -30,6 +33,7 @@ enum { NO_MORE_OPTIONS = -1, BAD_OPTION = -2, HELP_OPTION = -3 };
  * on. */
 int command_line_next(const CommandLine *line, Error *error);
 
+/* The manual page and the completion are made from this form. */
 void option_print(const OptionRow *row, FILE *out);
 
 /* Every row, and --help. */

@@ -1,19 +1,14 @@
 #include "cli/environment.h"
 
-#include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/session_protocol.h"
-#include "cli/console.h"
+#include "cli/installation.h"
 #include "report/text.h"
 
-#define CUDA_LIBRARY "libheddle_cudart.so"
 #define DRIVER_LIBRARY "libcuda.so.1"
 #define COMPILERS_LIBRARY "libheddle_compilers.so"
-#define HIP_LIBRARY "libamdhip64.so.5"
 
 static void prepend(const char *variable, const char *folder, const char *name)
 {
@@ -23,21 +18,10 @@ static void prepend(const char *variable, const char *folder, const char *name)
     free(value);
 }
 
-static bool was_built(const char *folder, const char *name)
-{
-    char *library = text_format("%s%s", folder, name);
-    bool exists = access(library, R_OK) == 0;
-    free(library);
-    return exists;
-}
-
 static void add_cuda(const char *folder)
 {
-    if (!was_built(folder, CUDA_LIBRARY)) {
-        say("CUDA support was left out of this build, which found no CUDA headers; `make demo` installs "
-            "them");
+    if (!installation_has_library(CUDA_LIBRARY))
         return;
-    }
     /* LD_PRELOAD splits at spaces, but LD_LIBRARY_PATH does not. */
     bool has_space = strchr(folder, ' ');
     if (has_space)
@@ -62,11 +46,11 @@ static void add_opencl(const char *folder)
 /* Once preloaded, it satisfies every request for its soname, whatever search path the program has. */
 static void add_hip(const char *folder)
 {
-    if (!was_built(folder, "hip/" HIP_LIBRARY))
+    if (!installation_has_library(HIP_LIBRARY))
         return;
     bool has_space = strchr(folder, ' ');
     prepend("LD_LIBRARY_PATH", folder, "hip");
-    prepend("LD_PRELOAD", has_space ? "" : folder, has_space ? HIP_LIBRARY : "hip/" HIP_LIBRARY);
+    prepend("LD_PRELOAD", has_space ? "" : folder, has_space ? HIP_SONAME : HIP_LIBRARY);
 }
 
 static bool add_libraries(const char *folder, Error *error)
@@ -90,13 +74,8 @@ static bool add_libraries(const char *folder, Error *error)
 bool environment_prepare(const char *session_name, Error *error)
 {
     setenv(SESSION_VARIABLE, session_name, true);
-    char *command = realpath("/proc/self/exe", NULL);
-    if (!command)
-        return fail(error, ERROR_NOT_FOUND, "cannot find Heddle's libraries: /proc/self/exe: %s",
-                    strerror(errno));
-    char *folder = text_format("%s/lib/", dirname(dirname(command)));
-    bool added = add_libraries(folder, error);
+    char *folder = installation_path("lib/", error);
+    bool added = folder && add_libraries(folder, error);
     free(folder);
-    free(command);
     return added;
 }

@@ -6,38 +6,14 @@
 #include "base/session_protocol.h"
 #include "cli/calibrate/calibrate.h"
 #include "cli/console.h"
+#include "cli/installation.h"
 #include "cli/listings.h"
 #include "cli/nearest.h"
 #include "cli/plugins.h"
 #include "cli/run.h"
 #include "cli/subcommands.h"
 
-static void print_help(FILE *out)
-{
-    fputs("Heddle runs a GPU program on a simulated GPU, and reports each kernel's cycles.\n\n"
-          "usage: heddle run [OPTIONS] [--] PROGRAM [ARGUMENTS]\n"
-          "       heddle gpus                               list the presets\n"
-          "       heddle config NAME|FILE [--set KEY=VALUE] print every setting, its unit and its meaning\n"
-          "       heddle counters                           list the counters in the statistics\n"
-          "       heddle report A.json [B.json]             make a page of saved statistics, or compare two "
-          "runs\n"
-          "       heddle occupancy --block N ...            say how many work-groups fit on a core, and why\n"
-          "       heddle disasm FILE                        list the kernels of a program or a code object\n"
-          "       heddle sweep FILE                         run programs against a grid of settings\n"
-          "       heddle inject [OPTIONS] [--] PROGRAM      run a campaign of random faults\n"
-          "       heddle calibrate --measure [FILE]         measure a GPU with the microbenchmarks\n"
-          "       heddle calibrate --fit FILE --base PRESET write a preset that models it\n"
-          "       heddle --help | --version\n\n"
-          "options of run:\n",
-          out);
-    options_print_help(OPTIONS_OF_RUN, out);
-    fputs("\noptions of calibrate, which also takes --gpu, --set and --threads:\n", out);
-    options_print_help(OPTIONS_OF_CALIBRATE, out);
-    fputs("\nThe exit status is the program's own, except: 123 deadlock, or a checker's finding;\n"
-          "124 a limit was reached; 125 a bad option or configuration, or something unsupported;\n"
-          "126 and 127 the program could not be started or found; 128+n signal n.\n",
-          out);
-}
+#define RUN_USAGE "[OPTIONS] [--] PROGRAM [ARGUMENTS]"
 
 static int refuse(const Error *error)
 {
@@ -45,22 +21,17 @@ static int refuse(const Error *error)
     return EXIT_REFUSED;
 }
 
-static int command_help(Options *options, Error *error)
-{
-    print_help(stdout);
-    return 0;
-}
-
 static int command_version(Options *options, Error *error)
 {
     puts("heddle " HEDDLE_VERSION);
+    installation_say_left_out();
     return 0;
 }
 
 static int command_run(Options *options, Error *error)
 {
     if (!*options->operands) {
-        say("run needs a program: heddle run [OPTIONS] [--] PROGRAM [ARGUMENTS]");
+        say("run needs a program: heddle run " RUN_USAGE);
         return EXIT_REFUSED;
     }
     return config_load(&options->gpu, &options->run.config, error) ? run_program(options) : refuse(error);
@@ -90,33 +61,72 @@ static int command_calibrate(Options *options, Error *error)
 }
 
 typedef struct {
-    const char *name;
+    const char *name, *usage, *summary;
     int (*perform)(Options *options, Error *error); /* returns the exit status */
     OptionSet options;
     size_t max_operands;
+    int (*main)(int argc, char **argv); /* in place of those three, if it reads its own options */
 } Command;
 
+/* The help comes from this, and the manual page and the completion from the help. A second row of a name only
+ * adds a usage. */
 static const Command commands[] = {
-    {"run", command_run, OPTIONS_OF_RUN, SIZE_MAX},
-    {"config", command_config, OPTIONS_OF_CONFIG, 1},
-    {"gpus", command_gpus, NO_OPTIONS, 0},
-    {"counters", command_counters, OPTIONS_OF_COUNTERS, 0},
-    {"calibrate", command_calibrate, OPTIONS_OF_CALIBRATE, 1},
-    {"help", command_help, NO_OPTIONS, 1},
-    {"--help", command_help, NO_OPTIONS, 1},
-    {"-h", command_help, NO_OPTIONS, 1},
-    {"--version", command_version, NO_OPTIONS, 0},
+    {"run", RUN_USAGE, "simulate a program's kernels", .perform = command_run, OPTIONS_OF_RUN, SIZE_MAX},
+    {"gpus", "", "list the presets", .perform = command_gpus, NO_OPTIONS},
+    {"config", "[OPTIONS] [NAME|FILE]", "print every setting, its unit and its meaning",
+     .perform = command_config, OPTIONS_OF_CONFIG, 1},
+    {"counters", "[OPTIONS]", "list the counters in the statistics", .perform = command_counters,
+     OPTIONS_OF_COUNTERS},
+    {"report", "A.json [B.json]", "make a page of saved statistics, or compare two runs",
+     .main = report_main},
+    {"occupancy", "--block N [OPTIONS]", "say how many work-groups fit on a core, and why",
+     .main = occupancy_main},
+    {"disasm", "[OPTIONS] FILE", "list the kernels of a program or a code object", .main = disasm_main},
+    {"sweep", "[OPTIONS] FILE", "run programs against a grid of settings", .main = sweep_main},
+    {"inject", "[OPTIONS] [--] PROGRAM", "run a campaign of random faults", .main = inject_main},
+    {"calibrate", "--measure [OPTIONS] [FILE]", "measure a GPU with the microbenchmarks",
+     .perform = command_calibrate, OPTIONS_OF_CALIBRATE, 1},
+    {"calibrate", "--fit FILE --base NAME|FILE", .summary = "write a preset that models a measured GPU"},
+    {"--version", "", "print the version, and what this build left out", .perform = command_version,
+     NO_OPTIONS},
 };
 
-/* These read their own options. */
-static const struct {
-    const char *name;
-    int (*main)(int argc, char **argv);
-} subcommands[] = {{"report", report_main},
-                   {"occupancy", occupancy_main},
-                   {"disasm", disasm_main},
-                   {"sweep", sweep_main},
-                   {"inject", inject_main}};
+enum { USAGE_COLUMNS = 38 };
+
+static void print_usage(const Command *command, bool is_first, FILE *out)
+{
+    fprintf(out, "%s heddle %s %-*s  %s\n", is_first ? "usage:" : "      ", command->name,
+            USAGE_COLUMNS - 1 - (int)strlen(command->name), command->usage, command->summary);
+}
+
+static void print_options(OptionSet set, FILE *out)
+{
+    options_print_help(set, out);
+    if (set == OPTIONS_OF_RUN)
+        fputs("\nThe exit status is the program's own, except: 123 deadlock, or a checker's finding;\n"
+              "124 a limit was reached; 125 a bad option or configuration, or something unsupported;\n"
+              "126 and 127 the program could not be started or found; 128+n signal n.\n",
+              out);
+}
+
+static void print_help(FILE *out)
+{
+    fputs("Heddle runs a GPU program on a simulated GPU, and reports each kernel's cycles.\n\n", out);
+    for (const Command *command = commands; command < commands + COUNT_OF(commands); command++)
+        print_usage(command, command == commands, out);
+    fputs("\nEach takes --help. The options of run:\n", out);
+    print_options(OPTIONS_OF_RUN, out);
+}
+
+static int print_command_help(const Command *command)
+{
+    for (const Command *row = command; row < commands + COUNT_OF(commands); row++)
+        if (strcmp(row->name, command->name) == 0)
+            print_usage(row, row == command, stdout);
+    putchar('\n');
+    print_options(command->options, stdout);
+    return 0;
+}
 
 static int flush_output(int status)
 {
@@ -134,13 +144,13 @@ static int perform(const Command *command, int argc, char **argv)
     if (!options_parse(argc, argv, command->options, &options, &error) || !plugins_load(&options, &error))
         refuse(&error);
     else if (options.wants_help)
-        status = command_help(&options, &error);
+        status = print_command_help(command);
     else if ((size_t)(argv + argc - options.operands) > command->max_operands)
         say("%s does not expect '%s'", command->name, options.operands[command->max_operands]);
     else
         status = command->perform(&options, &error);
     options_free(&options);
-    return flush_output(status);
+    return status;
 }
 
 int main(int argc, char **argv)
@@ -151,16 +161,17 @@ int main(int argc, char **argv)
         print_help(stderr);
         return EXIT_REFUSED;
     }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0) {
+        print_help(stdout);
+        return flush_output(0);
+    }
     Nearest nearest = {.typed = argv[1]};
+    nearest_offer(&nearest, "--help");
     for (const Command *command = commands; command < commands + COUNT_OF(commands); command++) {
         if (strcmp(command->name, argv[1]) == 0)
-            return perform(command, argc - 1, argv + 1);
+            return flush_output(command->main ? command->main(argc - 1, argv + 1)
+                                              : perform(command, argc - 1, argv + 1));
         nearest_offer(&nearest, command->name);
-    }
-    for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
-        if (strcmp(subcommands[i].name, argv[1]) == 0)
-            return flush_output(subcommands[i].main(argc - 1, argv + 1));
-        nearest_offer(&nearest, subcommands[i].name);
     }
     if (nearest_is_close(&nearest))
         say("unknown command '%s'%s", argv[1], nearest_hint(&nearest));

@@ -72,12 +72,12 @@ typedef enum { OPTIONS(AS_OPTION_ID) OPTION_COUNT } OptionId;
 #define AS_ROW(id, sets, name, argument, help) {name, argument, help, sets},
 static const OptionRow rows[] = {OPTIONS(AS_ROW)};
 
-/* An option that `run` shares is listed there alone. */
 void options_print_help(OptionSet set, FILE *out)
 {
     for (const OptionRow *row = rows; row < rows + OPTION_COUNT; row++)
-        if (row->subcommands & set && (set == OPTIONS_OF_RUN || !(row->subcommands & OPTIONS_OF_RUN)))
+        if (row->subcommands & set)
             option_print(row, out);
+    option_print(&help_option, out);
 }
 
 static unsigned available_processors(void)

@@ -11,6 +11,7 @@
 #include "cli/console.h"
 #include "cli/environment.h"
 #include "cli/faults.h"
+#include "cli/installation.h"
 #include "cli/program.h"
 #include "cli/run_files.h"
 #include "cli/server.h"
@@ -160,11 +161,13 @@ static int conclude(const Run *run)
                      .threads = options->run.threads,
                      .stop_reason = judge(run, &exit_status),
                      .results = &run->server.results};
-    if (report.results->processes.count)
+    if (report.results->processes.count) {
         report_write_summary(stderr, &report);
-    else
+    } else {
         say("%s never reached the simulator; if nvcc built it, link it with `nvcc -cudart shared`",
             *options->operands);
+        installation_say_left_out();
+    }
 
     if (options->prints_gpgpusim)
         report_write_gpgpusim(stdout, &report);

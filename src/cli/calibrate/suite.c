@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +12,7 @@
 #include <unistd.h>
 
 #include "cli/console.h"
+#include "cli/installation.h"
 #include "cli/values.h"
 #include "micro/device.h"
 #include "report/text.h"
@@ -37,9 +37,9 @@ bool api_runs_on(Api api, const Config *config)
     return api == API_OPENCL || config_isa(config) == (api == API_CUDA ? ISA_PTX : ISA_GCN);
 }
 
-static void add_simulator(Arguments *arguments, const Suite *suite, const char *command)
+static void add_simulator(Arguments *arguments, const Suite *suite, const char *folder)
 {
-    LIST_PUSH(*arguments, strdup(command));
+    LIST_PUSH(*arguments, text_format("%sbin/heddle", folder));
     LIST_PUSH(*arguments, strdup("run"));
     LIST_PUSH(*arguments, text_format("--threads=%u", suite->threads));
     LIST_PUSH(*arguments, text_format("--gpu=%s", suite->gpu));
@@ -52,18 +52,16 @@ static void add_simulator(Arguments *arguments, const Suite *suite, const char *
 
 static bool make_arguments(Arguments *arguments, const Suite *suite, const char *request, Error *error)
 {
-    char *command = realpath("/proc/self/exe", NULL);
-    if (!command) {
-        fail(error, ERROR_INVALID, "cannot find the suite: /proc/self/exe: %s", strerror(errno));
+    char *folder = installation_path("", error);
+    if (!folder)
         return false;
-    }
     if (suite->gpu)
-        add_simulator(arguments, suite, command);
-    char *program = text_format("%s/libexec/micro-%s", dirname(dirname(command)), api_names[suite->api]);
-    free(command);
+        add_simulator(arguments, suite, folder);
+    char *program = text_format("%slibexec/micro-%s", folder, api_names[suite->api]);
+    free(folder);
     LIST_PUSH(*arguments, program);
     if (access(program, X_OK) != 0)
-        return fail(error, ERROR_NOT_FOUND, "%s was not built; install its toolkit and run `make` again",
+        return fail(error, ERROR_NOT_FOUND, "%s was not built; install its toolkit and build Heddle again",
                     program);
     uint64_t l2_size = suite->config ? suite->config->l2_size : suite->l2_size;
     if (l2_size)

@@ -22,9 +22,8 @@ static void print_help(void)
          "The same command resumes a campaign that was stopped. docs/campaigns.md has more.\n\n"
          "usage: " USAGE "\n");
     options_print_help(OPTIONS_OF_INJECT, stdout);
-    puts("\nIt also takes --gpu, --set, --plugin and --stats, as `heddle run` does. A run hangs past\n"
-         "--max-cycles N, or after --max-seconds N with no kernel running; both default to generous "
-         "limits.\n\n"
+    puts("\nA run hangs past --max-cycles N, or after --max-seconds N with no kernel running; both default\n"
+         "to generous limits.\n\n"
          "The exit status is 1 if the campaign is unfinished, and 125 if it was refused.");
 }
 

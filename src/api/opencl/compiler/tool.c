@@ -174,7 +174,7 @@ Bytes tool_run(ToolCall *call, FILE *log)
 {
     ToolResult result = {0};
     const char *path = find_on_path(call->arena, call->program);
-    const char *trouble = path ? NULL : "is not on PATH; `scripts/setup opencl` installs it";
+    const char *trouble = path ? NULL : "is not on PATH; Heddle's docs/install.md lists the packages";
     const char *entry = path && !call->varies ? cache_entry(call, path) : NULL;
     if (path && !(entry && cache_read(call->arena, entry, &result))) {
         trouble = execute(call, path, &result);
