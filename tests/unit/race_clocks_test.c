@@ -1,5 +1,5 @@
 /* The shared trees that serve as vector clocks, against plain arrays. */
-#include "tools/check/race_clocks.h"
+#include "tools/check/races/clocks.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

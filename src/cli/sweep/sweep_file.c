@@ -288,7 +288,7 @@ size_t configuration_count(const SweepFile *sweep)
     return sweep->axes.items[GPU_AXIS].values.count * axis_stride(sweep, GPU_AXIS);
 }
 
-size_t value_index(const SweepFile *sweep, size_t configuration, size_t axis)
+static size_t value_index(const SweepFile *sweep, size_t configuration, size_t axis)
 {
     return configuration / axis_stride(sweep, axis) % sweep->axes.items[axis].values.count;
 }

@@ -43,7 +43,6 @@ const char *sweep_file_resolve(SweepFile *sweep, const char *path);
 /* A configuration is one value of each axis. They are numbered with the last axis changing fastest. */
 size_t configuration_count(const SweepFile *sweep);
 size_t axis_stride(const SweepFile *sweep, size_t axis);
-size_t value_index(const SweepFile *sweep, size_t configuration, size_t axis);
 const char *value_at(const SweepFile *sweep, size_t configuration, size_t axis);
 
 /* "a100, l1.size=64KiB": the GPU and the settings that vary, other than `omitted_axis`. */

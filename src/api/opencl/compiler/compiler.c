@@ -16,7 +16,7 @@ const Target *target_of(InstructionSet isa)
     return targets[isa];
 }
 
-ToolCall start_clang(const Compilation *job)
+static ToolCall start_clang(const Compilation *job)
 {
     ToolCall call = {.arena = job->arena, .program = "clang-19"};
     TOOL_ADD(&call, "--no-default-config", "-fno-crash-diagnostics", "-nogpulib", "-Qunused-arguments", "-o",

@@ -19,7 +19,6 @@ struct Target {
 
 extern const Target ptx_target, gcn_target, evergreen_target;
 
-ToolCall start_clang(const Compilation *job);
 ToolCall start_back_end(const Compilation *job, Bytes object);
 void add_installed_library(ToolCall *call, const char *path);
 

@@ -1,5 +1,5 @@
 /* Follows a work-group's threads as they gather at a barrier. */
-#include "tools/check/convergence.h"
+#include "tools/check/convergence/checker.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "tools/check/copy_touches.h"
-#include "tools/check/memory_checker.h"
+#include "tools/check/memory/checker.h"
 
 static void mark_written(void *context, const Touch *touch)
 {

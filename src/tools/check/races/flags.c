@@ -1,4 +1,4 @@
-#include "tools/check/race_flags.h"
+#include "tools/check/races/flags.h"
 
 #include <string.h>
 

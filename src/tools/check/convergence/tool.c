@@ -1,5 +1,5 @@
 /* Finds divergent barriers and wrong warp masks. */
-#include "tools/check/convergence.h"
+#include "tools/check/convergence/checker.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* A shuffle from a lane that takes no part gives an undefined value. Correct reductions do that all the time
  * and discard it, so it is followed through the registers, and is a finding only if it gets to memory. */
-#include "tools/check/convergence.h"
+#include "tools/check/convergence/checker.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "tools/check/memory_doubts.h"
+#include "tools/check/memory/doubts.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "exec/footprint.h"
-#include "tools/check/race_clocks.h"
-#include "tools/check/race_sites.h"
+#include "tools/check/races/clocks.h"
+#include "tools/check/races/sites.h"
 
 /* One warp's access. */
 typedef struct {

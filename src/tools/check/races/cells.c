@@ -1,78 +1,28 @@
-#include "tools/check/race_shadow.h"
+#include "tools/check/races/cells.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 
 #include "exec/lanes.h"
-#include "exec/transfer.h"
+#include "tools/check/races/buffers.h"
 
 enum {
-    WORD_SHIFT = 2,
     UNSET_SHIFT = 63,
-    PAGE_BYTES = 4096,
-    LARGE_BYTES = 1 << 20,
     CACHED_BYTES = 64 * 1024, /* the cells of a smaller area stay near on the host */
     LEAST_EVENT_LIMIT = 4096,
     MOST_EVENTS = 1 << 24, /* so that numbers fit in a Cell */
-    LEAST_LOG_BYTES = 256 * 1024,
-    MOST_LOG_BYTES = 64 << 20,
-    LOG_BYTES_PER_BYTE = 8,
-    NARROW_ROLE = 1 << ROLE_COUNT, /* in Area.roles, for any narrow access */
 };
 
-/* The low bits of the lanes' addresses follow, unless it has a stride. */
-typedef struct {
-    LaneMask lanes;
-    Address first;
-    uint32_t group, pc;
-    Tick time, barrier;
-    uint8_t warp, role;
-    bool is_narrow;
-    uint8_t bytes, stride;
-    uint8_t address_bytes; /* of each lane: 0, 2 or 4 */
-    uint16_t copier;
-} Logged;
+void cells_start(Area *area)
+{
+    area->shift = UNSET_SHIFT;
+    area->low = area->size;
+    area->first_event = 1;
+    area->event_limit = LEAST_EVENT_LIMIT;
+}
 
 static size_t plane_bytes(const Area *area, unsigned shift)
 {
     return ((area->size >> shift) + 1) * sizeof(Cell);
-}
-
-/* Zeroed, and a large one takes host memory only where it is written. */
-static void *buffer_create(size_t bytes)
-{
-    if (bytes < LARGE_BYTES)
-        return allocate(1, bytes);
-    void *buffer =
-        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (buffer == MAP_FAILED) {
-        fputs("heddle: the host is out of memory\n", stderr);
-        abort();
-    }
-    madvise(buffer, bytes, MADV_HUGEPAGE);
-    return buffer;
-}
-
-static void buffer_destroy(void *buffer, size_t bytes)
-{
-    if (bytes < LARGE_BYTES)
-        free(buffer);
-    else if (buffer)
-        munmap(buffer, bytes);
-}
-
-/* Touching fresh memory is most of what a large one costs, so that goes straight to its `most` items. */
-static void *buffer_grow(void *buffer, size_t *capacity, size_t most, size_t item_bytes)
-{
-    size_t old_bytes = *capacity * item_bytes;
-    *capacity = old_bytes < LARGE_BYTES / 8 ? 2 * (*capacity + PAGE_BYTES / item_bytes) : most;
-    void *larger = buffer_create(*capacity * item_bytes);
-    if (buffer)
-        memcpy(larger, buffer, old_bytes);
-    buffer_destroy(buffer, old_bytes);
-    return larger;
 }
 
 static void drop_planes(Area *area)
@@ -84,7 +34,7 @@ static void drop_planes(Area *area)
     area->first_event = 1;
 }
 
-static void forget_cells(Area *area)
+void cells_forget(Area *area)
 {
     if (area->holds_clocks)
         LIST_EACH(event, area->events)
@@ -99,42 +49,10 @@ static void forget_cells(Area *area)
         drop_planes(area);
 }
 
-void area_forget(Area *area)
+void cells_destroy(Area *area)
 {
-    forget_cells(area);
-    area->roles = 0;
-    area->log.count = 0;
-    if (!area->flags)
-        return;
-    for (Flag *flag = area->flags; flag < area->flags + area->flag_slots; flag++)
-        clock_assign(&flag->clock, NULL);
-    free(area->flags);
-    area->flags = NULL;
-    area->flag_count = area->flag_slots = 0;
-}
-
-Area *area_create(Address base, uint64_t size, uint64_t serial, unsigned warp_size, bool is_lockstep)
-{
-    Area *area = allocate(1, sizeof *area);
-    *area = (Area){.base = base,
-                   .size = size,
-                   .serial = serial,
-                   .is_lockstep = is_lockstep,
-                   .warp_size = warp_size,
-                   .shift = UNSET_SHIFT,
-                   .low = size,
-                   .first_event = 1,
-                   .event_limit = LEAST_EVENT_LIMIT};
-    return area;
-}
-
-void area_destroy(Area *area)
-{
-    area_forget(area);
     drop_planes(area);
     buffer_destroy(area->events.items, area->events.capacity * sizeof(Event));
-    buffer_destroy(area->log.items, area->log.capacity);
-    free(area);
 }
 
 static Cell first_cell(const Area *area) { return area->first_event << CELL_LANE_BITS; }
@@ -171,7 +89,7 @@ static void collect_events(Area *area)
     area->newest_cell = 0;
     area->event_limit = min_u64(max_u64(LEAST_EVENT_LIMIT, 4 * (uint64_t)kept), 2 * (uint64_t)MOST_EVENTS);
     if (kept > MOST_EVENTS)
-        forget_cells(area);
+        cells_forget(area);
 }
 
 /* Returns its cell for lane 0. */
@@ -402,9 +320,8 @@ ALWAYS_INLINE void apply_span(Area *area, const Event *event, const Span *span, 
     record_among_others(area, reads ? PLANE_READ : PLANE_UPDATE, span, length, event, own);
 }
 
-/* Without a judge it only records. `is_row` says that a whole warp's lanes follow one another. */
-static void apply(Area *area, const Event *event, const Address *addresses, LaneMask lanes, unsigned bytes,
-                  bool is_row, Judge *judge)
+void cells_apply(Area *area, const Event *event, const Address *addresses, LaneMask lanes, unsigned bytes,
+                 bool is_row, Judge *judge)
 {
     Span span;
     if (!is_row || !make_row_span(area, addresses[0], bytes, &span))
@@ -419,134 +336,10 @@ static void apply(Area *area, const Event *event, const Address *addresses, Lane
         apply_span(area, event, &span, span.length, judge);
 }
 
-static void replay_log(Area *area)
-{
-    for (size_t at = 0; at < area->log.count;) {
-        const Logged *logged = (const Logged *)(area->log.items + at);
-        const uint8_t *low_parts = (const uint8_t *)(logged + 1);
-        size_t width = logged->address_bytes;
-        Address addresses[MAX_LANES];
-        FOR_EACH_LANE(lane, logged->lanes)
-            addresses[lane] = width ? (logged->first & ~low_bits(8 * width)) |
-                                          read_element(low_parts + lane * width, width, false)
-                                    : logged->first + (lane - lowest_bit(logged->lanes)) * logged->stride;
-        Event event = {.group = logged->group,
-                       .time = logged->time,
-                       .barrier = logged->barrier,
-                       .pc = logged->pc,
-                       .warp = logged->warp,
-                       .role = logged->role,
-                       .is_narrow = logged->is_narrow,
-                       .is_async = logged->copier,
-                       .copier = logged->copier};
-        apply(area, &event, addresses, logged->lanes, logged->bytes,
-              logged->stride && logged->lanes == low_bits(area->warp_size), NULL);
-        at += sizeof *logged + area->warp_size * width;
-    }
-    area->log.count = 0;
-}
-
-/* False if it has no room. */
-static bool add_to_log(Area *area, const Event *event, const Touch *touch, LaneMask lanes)
-{
-    bool has_stride = touch->spread && touch->contiguous && lanes == touch->lanes;
-    size_t width = has_stride || !touch->spread  ? 0
-                   : touch->spread <= UINT16_MAX ? 2
-                                                 : 4,
-           count = area->warp_size;
-    size_t end = area->log.count + sizeof(Logged) + count * width;
-    if (UNLIKELY(touch->spread > UINT32_MAX))
-        return false;
-    if (UNLIKELY(end > area->log.capacity)) {
-        size_t most = min_u64(LEAST_LOG_BYTES + LOG_BYTES_PER_BYTE * area->size, MOST_LOG_BYTES);
-        if (end > most)
-            return false;
-        area->log.items = buffer_grow(area->log.items, &area->log.capacity, most, 1);
-    }
-    Logged *logged = (Logged *)(area->log.items + area->log.count);
-    area->log.count = end;
-    *logged = (Logged){lanes,
-                       touch->address[0],
-                       event->group,
-                       event->pc,
-                       event->time,
-                       event->barrier,
-                       event->warp,
-                       event->role,
-                       event->is_narrow,
-                       (uint8_t)touch->bytes,
-                       has_stride ? (uint8_t)touch->bytes : 0,
-                       (uint8_t)width,
-                       event->copier};
-    for (size_t chunk = 0; width && chunk < count; chunk += CHUNK_LANES) {
-        const Address *restrict addresses = touch->address + chunk;
-        uint16_t *restrict halves = (uint16_t *)(logged + 1) + chunk;
-        uint32_t *restrict words = (uint32_t *)(logged + 1) + chunk;
-        if (width == 2)
-            for (size_t lane = 0; lane < CHUNK_LANES; lane++)
-                halves[lane] = (uint16_t)addresses[lane];
-        else
-            for (size_t lane = 0; lane < CHUNK_LANES; lane++)
-                words[lane] = (uint32_t)addresses[lane];
-    }
-    return true;
-}
-
-void area_access(Area *area, const Event *event, const Touch *touch, LaneMask lanes, Judge *judge)
-{
-    unsigned role = 1U << event->role, conflicts = role_conflicts(event->role);
-    if (role & STRONG_ROLES)
-        conflicts |= event->is_narrow ? STRONG_ROLES : NARROW_ROLE;
-    area->roles |= role | (event->is_narrow ? NARROW_ROLE : 0);
-    /* Two of the lanes that share an address stand for them all. */
-    if (!touch->spread)
-        lanes = bit(lowest_bit(lanes)) | bit(highest_bit(lanes));
-    if (!(area->roles & conflicts)) {
-        if (add_to_log(area, event, touch, lanes))
-            return;
-        judge = NULL;
-    } else if (area->log.count) {
-        replay_log(area);
-    }
-    apply(area, event, touch->address, lanes, touch->bytes,
-          touch->contiguous && lanes == low_bits(area->warp_size), judge);
-}
-
 Event *area_last_write(Area *area, Address address)
 {
     Cell cell = area->live_planes & bit(PLANE_WRITE)
                     ? area->planes[PLANE_WRITE][(address - area->base) >> area->shift]
                     : 0;
     return cell >= first_cell(area) ? event_of(area, cell) : NULL;
-}
-
-static Flag *find_flag(const Area *area, uint64_t word, uint32_t audience)
-{
-    for (size_t slot = (word + ((uint64_t)audience << 20)) * 0x9e3779b97f4a7c15 >> 32;; slot++) {
-        Flag *flag = &area->flags[slot & (area->flag_slots - 1)];
-        if (!flag->audience || (flag->word == word && flag->audience == audience))
-            return flag;
-    }
-}
-
-Clock **area_flag(Area *area, Address address, uint32_t audience, bool create)
-{
-    if (create && 2 * area->flag_count >= area->flag_slots) {
-        Flag *old = area->flags;
-        size_t old_slots = area->flag_slots;
-        area->flag_slots = max_u64(2 * old_slots, 16);
-        area->flags = allocate(area->flag_slots, sizeof *old);
-        for (size_t slot = 0; slot < old_slots; slot++)
-            if (old[slot].audience)
-                *find_flag(area, old[slot].word, old[slot].audience) = old[slot];
-        free(old);
-    }
-    if (!area->flags)
-        return NULL;
-    Flag *flag = find_flag(area, address >> WORD_SHIFT, audience);
-    if (create && !flag->audience) {
-        *flag = (Flag){address >> WORD_SHIFT, audience, NULL};
-        area->flag_count++;
-    }
-    return flag->audience ? &flag->clock : NULL;
 }

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 
 #include "exec/access.h"
-#include "tools/check/footprint.h"
-#include "tools/check/memory_checker.h"
+#include "tools/check/memory/checker.h"
 
 const Part *step_part_overrun(const Step *step, const Block *block, Address address, uint64_t size)
 {
@@ -19,6 +18,11 @@ const Part *step_part_overrun(const Step *step, const Block *block, Address addr
             nearest = part;
     }
     return nearest;
+}
+
+static const char *touch_action(const Touch *touch)
+{
+    return touch->kind == INSN_LOAD ? "read" : touch->kind == INSN_STORE ? "write" : "atomic";
 }
 
 static Words place_of(const Step *step, const Suspect *suspect)

@@ -59,24 +59,24 @@ static inline WarpShadow *warp_shadow(const Exec *x)
 /* The lanes of a warp that are threads, whether or not they have exited. */
 LaneMask existing_lanes(const Group *group, unsigned warp);
 
-/* convergence_absences.c. `pc` is that of the step that the bound warp is about to take. */
+/* absences.c. `pc` is that of the step that the bound warp is about to take. */
 void absences_note_action(const Exec *x, uint32_t pc, const Insn *in);
 void absences_add(const Group *group, FindingKind kind, uint32_t pc, const LaneMask *came,
                   const LaneMask *missed);
 void absences_end(const Group *group);
 
-/* convergence_barriers.c */
+/* barriers.c */
 void barriers_note_step(const Exec *x);
 void barriers_note_arrival(const Exec *x, const Insn *in, LaneMask lanes);
 void barriers_settle(const Group *group);
 void barriers_explain_deadlock(const Group *group);
 
-/* convergence_masks.c */
+/* masks.c */
 void masks_note_arrival(const Exec *x, const Insn *in, LaneMask lanes);
 void masks_note_meeting(const Exec *x, const Insn *in, LaneMask present);
 bool masks_explain_deadlock(const Group *group);
 
-/* convergence_undefined.c */
+/* undefined.c */
 void undefined_note_shuffle(const Exec *x, const Insn *in, LaneMask lanes, Operand offer,
                             const uint32_t *sources, LaneMask present);
 void undefined_note_permute(const Exec *x, const Insn *in);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "exec/warp.h"
-#include "tools/check/race_shadow.h"
+#include "tools/check/races/shadow.h"
 
 typedef enum {
     VIEW_KNOWN,

@@ -1,5 +1,5 @@
 /* A Patricia tree with counted references. Its shape follows from its keys alone. */
-#include "tools/check/race_clocks.h"
+#include "tools/check/races/clocks.h"
 
 #include <stdlib.h>
 

@@ -7,7 +7,7 @@
 
 #include "exec/access.h"
 #include "exec/transfer.h"
-#include "tools/check/memory_checker.h"
+#include "tools/check/memory/checker.h"
 
 /* Doubtful values. */
 

@@ -1,4 +1,4 @@
-#include "tools/check/race_order.h"
+#include "tools/check/races/order.h"
 
 #include <stdlib.h>
 #include <string.h>

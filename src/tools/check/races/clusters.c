@@ -1,7 +1,7 @@
 /* How bulk copies and the members of a cluster take part in races, and in what orders them. */
 #include "exec/mbarrier.h"
 #include "tools/check/copy_touches.h"
-#include "tools/check/race_checker.h"
+#include "tools/check/races/checker.h"
 
 static GroupOrder *order_of_member(const Exec *x, unsigned rank)
 {

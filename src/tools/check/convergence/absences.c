@@ -1,5 +1,5 @@
 /* Tells threads that pass a barrier or a warp-wide instruction by from those that return before it. */
-#include "tools/check/convergence.h"
+#include "tools/check/convergence/checker.h"
 
 #include <string.h>
 

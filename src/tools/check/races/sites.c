@@ -1,4 +1,4 @@
-#include "tools/check/race_sites.h"
+#include "tools/check/races/sites.h"
 
 #include "exec/listing.h"
 #include "exec/warp.h"

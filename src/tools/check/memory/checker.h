@@ -2,8 +2,8 @@
 #pragma once
 
 #include "isa/ptx/notes.h"
-#include "tools/check/memory_blocks.h"
-#include "tools/check/memory_doubts.h"
+#include "tools/check/memory/blocks.h"
+#include "tools/check/memory/doubts.h"
 
 #define WATCHED_FLAGS (INSN_ACCESS | INSN_TEXTURE)
 
@@ -99,7 +99,7 @@ static inline bool misses_variable(const SharedVariable *variable, Address addre
     return variable && (address + bytes <= variable->offset || address >= variable->offset + variable->size);
 }
 
-/* memory_reports.c */
+/* reports.c */
 
 /* `consequence` ends the headline. */
 void suspect_report(const Step *step, const Suspect *suspect, const char *consequence);
@@ -112,11 +112,11 @@ void step_report(const Step *step, FindingKind kind, const Touch *touch, unsigne
 const Part *step_part_overrun(const Step *step, const Block *block, Address address, uint64_t size);
 void memory_access_refused(Tool *tool, const Exec *x, const Refusal *refusal);
 
-/* memory_copies.c */
+/* copies.c */
 
 void memory_copy_started(Tool *tool, const Exec *x, const struct BulkCopy *copy);
 
-/* memory_accesses.c */
+/* accesses.c */
 
 void memory_before_step(Tool *tool, Exec *x, const Insn *in);
 void memory_before_move(Tool *tool, const Exec *x, const Insn *in);

@@ -1,4 +1,4 @@
-#include "tools/check/memory_blocks.h"
+#include "tools/check/memory/blocks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

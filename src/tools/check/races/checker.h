@@ -1,9 +1,9 @@
-/* The state of the checker of races, shared by its two halves. */
+/* The state of the checker of races, shared by its files. */
 #pragma once
 
 #include "exec/cluster.h"
 #include "tools/check/findings.h"
-#include "tools/check/race_flags.h"
+#include "tools/check/races/flags.h"
 
 typedef struct {
     bool is_classified;
@@ -80,12 +80,18 @@ static inline void race_resume(GroupOrder *group, const Exec *x, LaneMask lanes)
         order_resume(group, x, lanes);
 }
 
-/* races.c */
+/* verdicts.c */
 bool race_consider(Judge *judge, const Event *earlier, unsigned earlier_lane, unsigned lane);
+
+/* accesses.c */
+void race_check_accesses(RaceChecker *checker, const Resident *resident, const Exec *x, const Insn *in);
+void race_member_accessed(Tool *tool, const Exec *x, const Insn *in, Group *member, const Touch *touch);
+void race_read_flags(RaceChecker *checker, const Exec *x, const FlagAccess *access, bool is_late);
+void race_advanced(Tool *tool, Cycle now);
 Area *race_area_of_region(RaceChecker *checker, const Region *region, const Area *shared);
 LaneMask race_lanes_inside(const Area *area, const Touch *touch, LaneMask lanes);
 
-/* race_clusters.c */
+/* clusters.c */
 void race_copy_started(Tool *tool, const Exec *x, const struct BulkCopy *copy);
 void race_arrived_remotely(Tool *tool, const Exec *x, unsigned lane, unsigned rank, uint32_t offset);
 void race_phase_completed(Tool *tool, const Group *group, uint32_t offset);

@@ -1,5 +1,5 @@
 /* Checks the masks of PTX's warp-wide instructions. */
-#include "tools/check/convergence.h"
+#include "tools/check/convergence/checker.h"
 
 #include "isa/ptx/run/collective.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "tools/check/checkers.h"
-#include "tools/check/memory_checker.h"
+#include "tools/check/memory/checker.h"
 
 /* Work-groups and launches. */
 

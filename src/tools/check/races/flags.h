@@ -1,7 +1,7 @@
 /* Synchronisation through memory: a strong write releases to whoever reads the word after it. */
 #pragma once
 
-#include "tools/check/race_order.h"
+#include "tools/check/races/order.h"
 
 /* Audiences that are no work-group's number. An mbarrier collects its arrivals until its phase is complete.
  */
