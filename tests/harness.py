@@ -9,6 +9,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -25,9 +26,17 @@ EXAMPLES = ROOT / "examples"
 OPENCL_EXAMPLES = sorted(source.stem for source in (EXAMPLES / "opencl").glob("*.c"))
 OPENCL_HOST = ROOT / "tests" / "opencl" / "host.h"
 PRESETS = sorted(path.stem for path in (ROOT / "gpus").glob("*.ini"))
+
+
+def _processor(preset: str) -> str:
+    keys = dict(re.findall(r"^(\w+) = (\S+)", (ROOT / "gpus" / f"{preset}.ini").read_text(), re.MULTILINE))
+    return keys.get("processor") or (_processor(keys["base"]) if "base" in keys else "ptx")
+
+
+NVIDIA_PRESETS = [name for name in PRESETS if _processor(name) == "ptx"]
+# Tests hold figures for each of these, so a new preset does not join them.
 AMD_PRESETS = ["mi210", "r9nano"]
 EVERGREEN_PRESETS = ["hd5770", "hd5870"]
-NVIDIA_PRESETS = [name for name in PRESETS if name not in AMD_PRESETS + EVERGREEN_PRESETS]
 
 NVCC = shutil.which("nvcc") or str(ROOT / ".tools" / "cuda" / "bin" / "nvcc")
 NVCC12 = os.environ.get("NVCC12") or shutil.which("nvcc", path=ROOT / ".tools" / "cuda12" / "bin")
