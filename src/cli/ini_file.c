@@ -71,21 +71,31 @@ static int add_assignment(void *user, const char *section, const char *name, con
     return true;
 }
 
-bool ini_file_parse(FILE *file, const char *name, Arena *arena, Assignments *assignments, Error *error)
+const char *settings_text_read(FILE *file, const char *name, Arena *arena, Error *error)
 {
     char *text = arena_allocate(arena, MAX_FILE_BYTES + 1, 1);
     size_t size = fread(text, 1, MAX_FILE_BYTES, file);
     if (ferror(file))
-        return fail(error, ERROR_INVALID, "cannot read %s: %s", name, strerror(errno));
-    if (strlen(text) != size)
-        return fail(error, ERROR_INVALID, "%s is binary or UTF-16; save it as UTF-8 text", name);
-    if (size == MAX_FILE_BYTES)
-        return fail(error, ERROR_INVALID, "%s is 1 MiB or more, too large for a configuration", name);
+        fail(error, ERROR_INVALID, "cannot read %s: %s", name, strerror(errno));
+    else if (strlen(text) != size)
+        fail(error, ERROR_INVALID, "%s is binary or UTF-16; save it as UTF-8 text", name);
+    else if (size == MAX_FILE_BYTES)
+        fail(error, ERROR_INVALID, "%s is 1 MiB or more, too large for a configuration", name);
+    else
+        return text;
+    return NULL;
+}
+
+bool ini_file_parse(FILE *file, const char *name, Arena *arena, Assignments *assignments, Error *error)
+{
+    const char *text = settings_text_read(file, name, arena, error);
+    if (!text)
+        return false;
 
     ini_allow_multiline = false; /* an indented line is a line of its own */
     ini_inline_comment_prefixes = ";#";
     ini_use_stack = false;
-    ini_initial_alloc = ini_max_line = (int)size + 3;
+    ini_initial_alloc = ini_max_line = (int)strlen(text) + 3;
     Reader reader = {.name = name, .next = text, .arena = arena, .assignments = assignments};
     int bad_line = ini_parse_stream(next_line, &reader, add_assignment, &reader);
     if (bad_line)

@@ -1,13 +1,10 @@
 /* Splits a file into options and their values. As on a command line, line ends are only white space. */
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/gpgpusim/syntax.h"
 #include "report/text.h"
-
-enum { MAX_FILE_BYTES = 1 << 20 };
 
 typedef struct {
     const char *name, *next;
@@ -90,14 +87,9 @@ static bool scan_option(Scanner *scanner, Assignments *options, Error *error)
 
 bool gpgpusim_options_read(FILE *file, const char *name, Arena *arena, Assignments *options, Error *error)
 {
-    char *text = arena_allocate(arena, MAX_FILE_BYTES + 1, 1);
-    size_t size = fread(text, 1, MAX_FILE_BYTES, file);
-    if (ferror(file))
-        return fail(error, ERROR_INVALID, "cannot read %s: %s", name, strerror(errno));
-    if (strlen(text) != size)
-        return fail(error, ERROR_INVALID, "%s is binary or UTF-16; save it as UTF-8 text", name);
-    if (size == MAX_FILE_BYTES)
-        return fail(error, ERROR_INVALID, "%s is 1 MiB or more, too large for a configuration", name);
+    const char *text = settings_text_read(file, name, arena, error);
+    if (!text)
+        return false;
 
     Scanner scanner = {.name = name, .next = text, .line = 1, .arena = arena};
     bool is_good = true;
