@@ -92,8 +92,8 @@ def calls(api: str) -> dict[str, set[str]]:
     """Returns the kinds of row that each public call has, one for each of its versions."""
     kinds: dict[str, set[str]] = defaultdict(set)
     table = preprocess(f'#include "api/{api}/calls.def"')
-    for kind, name in re.findall(r"^([A-Z_]+)\((cu\w+)", table, re.MULTILINE):
-        kinds[name].add(kind)
+    for kind, name, rest in re.findall(r"^([A-Z_]+)\((cu\w+)(.*)", table, re.MULTILINE):
+        kinds[name].add("MISSING" if "_refuse_" in rest else kind)  # with a message of its own
     return kinds
 
 
