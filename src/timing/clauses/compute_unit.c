@@ -8,7 +8,6 @@ static Core *create(const Config *config, unsigned index)
     unit->next_visit = unit->next_wake = NEVER;
     unit->turn_period =
         max_u64(config->latency[UNIT_BUNDLE], config->clause_alu_wavefronts * config->interval[UNIT_BUNDLE]);
-    unit->pick = policy_of(config);
     unit->policy.fetch_group = (unsigned)config->core_fetch_group;
     unit->policy.plugin = plugin_scheduler_create(config, index, MAX_SUBCORE_WARPS);
     return &unit->core;
@@ -23,8 +22,10 @@ static void seat_group(Core *core, GroupSlot *group)
     ComputeUnit *unit = unit_of(core);
     charge_stalls(unit);
     /* So that a kernel's time does not depend on those before it. */
-    if (!unit->resident)
+    if (!unit->resident) {
         unit->control_flow.last = unit->alu.last = unit->fetch.arbiter.last = unit->export.arbiter.last = 0;
+        unit->pick = policy_of(core->config);
+    }
     for (unsigned index = 0; index < group->group.warp_count; index++) {
         unsigned slot = lowest_bit(~unit->resident);
         Wavefront *wave = &unit->wavefronts[slot];
@@ -129,6 +130,17 @@ static void run(Core *core, Cycle until)
 
 static Cycle next_event(const Core *core) { return unit_of(core)->next_visit; }
 
+static void end_starvation(Core *core)
+{
+    ComputeUnit *unit = unit_of(core);
+    FOR_EACH_BIT(index, unit->control_flow.ready | unit->alu.ready | unit->fetch.arbiter.ready |
+                            unit->export.arbiter.ready) {
+        const Wavefront *wave = &unit->wavefronts[index];
+        if (max_u64(wave->base.started, wave->not_before) + STARVATION_CYCLES < core->now)
+            unit->pick = fair_policy();
+    }
+}
+
 const CoreModel clause_model = {.create = create,
                                 .destroy = destroy,
                                 .seat_group = seat_group,
@@ -138,5 +150,6 @@ const CoreModel clause_model = {.create = create,
                                 .quiet_at = quiet_at,
                                 .run = run,
                                 .next_event = next_event,
+                                .end_starvation = end_starvation,
                                 .ticket_completed = ticket_completed,
                                 .requests_drained = visit_now};

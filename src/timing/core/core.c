@@ -1,5 +1,6 @@
 /* A core's window, and the coming and going of its work-groups. */
 #include "timing/core/observing.h"
+#include "timing/core/policy.h"
 #include "timing/core/switching.h"
 
 #include <stdlib.h>
@@ -231,6 +232,10 @@ Cycle core_run(Core *core, Worker *worker, Cycle start, Cycle end)
         core->model->warm(core, replies, count);
     wake_warps(core);
     release_deferred(core);
+    if (UNLIKELY(start >= core->starvation_check)) {
+        core->starvation_check = start + STARVATION_CYCLES / 16;
+        core->model->end_starvation(core);
+    }
 
     /* Within a cycle, replies and new work-groups come before the schedulers. */
     for (size_t received = 0;;) {

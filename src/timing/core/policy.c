@@ -24,6 +24,8 @@ static unsigned two_level(const PolicyState *state, WarpMask ready)
     return loose_round_robin(state, ready & group ? ready & group : ready);
 }
 
+PickFn fair_policy(void) { return loose_round_robin; }
+
 PickFn policy_of(const Config *config)
 {
     static const PickFn policies[] = {greedy_then_oldest, loose_round_robin,

@@ -20,6 +20,11 @@ typedef unsigned (*PickFn)(const PolicyState *state, WarpMask ready);
 /* NULL for a plug-in's. */
 PickFn policy_of(const Config *config);
 
+/* Warps that spin can keep a greedy policy for ever from the one that they wait for. So once a warp has been
+ * ready for this long, its core goes over to fair_policy until it is empty. */
+enum { STARVATION_CYCLES = 1 << 20 };
+PickFn fair_policy(void);
+
 /* The warp in this slot is now the youngest of those that are resident. */
 static inline void policy_admit(PolicyState *state, WarpMask resident, unsigned index)
 {

@@ -64,6 +64,7 @@ struct CoreModel {
     /* Does all that is due before `until`. */
     void (*run)(Core *core, Cycle until);
     Cycle (*next_event)(const Core *core);
+    void (*end_starvation)(Core *core); /* called now and then; see STARVATION_CYCLES */
     void (*ticket_completed)(Core *core, const Ticket *ticket);
     void (*requests_drained)(Core *core); /* none waits for a credit or an MSHR any more */
     /* May be NULL. Asks the host's cache for what a window with these replies will use. */
@@ -74,7 +75,7 @@ struct Core {
     const Config *config;
     const CoreModel *model;
     Worker *worker;
-    Cycle now, window_end;
+    Cycle now, window_end, starvation_check;
     unsigned index;
 
     GroupSlot *groups;

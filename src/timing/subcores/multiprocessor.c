@@ -15,7 +15,6 @@ static Core *create(const Config *config, unsigned index)
     sm->is_plain = config_runs_ptx(config) && config->core_issue_period == 1 &&
                    config->core_issue_width == 1 && config->core_collectors && !config->shared_separate;
     sm->port_step = (uint32_t)divide_up(256, config->core_register_ports);
-    sm->pick = policy_of(config);
     sm->subcore_count = (unsigned)config->core_subcores;
     sm->subcore_warps =
         (unsigned)divide_up(config->core_max_threads / config->core_warp_size, config->core_subcores);
@@ -89,6 +88,8 @@ static void seat_warp(Core *core, GroupSlot *group, unsigned index)
 static void seat_group(Core *core, GroupSlot *group)
 {
     Multiprocessor *sm = sm_of(core);
+    if (core->resident_groups == 1)
+        sm->pick = policy_of(core->config);
     /* An empty core's turns start afresh with its next warp's, so a kernel's time does not depend on when it
      * starts. */
     for (unsigned number = 0; core->resident_groups == 1 && number < core->config->core_subcores; number++)
@@ -182,6 +183,15 @@ static void requests_drained(Core *core)
         visit_by(core, subcore, core->now);
 }
 
+static void end_starvation(Core *core)
+{
+    Multiprocessor *sm = sm_of(core);
+    for (const Subcore *sub = sm->subcores; sub < sm->subcores + sm->subcore_count; sub++)
+        FOR_EACH_BIT(index, sub->ready)
+            if (sub->slots[index].ready_at + STARVATION_CYCLES < core->now)
+                sm->pick = fair_policy();
+}
+
 const CoreModel subcore_model = {.create = create,
                                  .destroy = destroy,
                                  .seat_group = seat_group,
@@ -193,6 +203,7 @@ const CoreModel subcore_model = {.create = create,
                                  .asleep_until = warp_asleep_until,
                                  .run = run_subcores,
                                  .next_event = next_visit,
+                                 .end_starvation = end_starvation,
                                  .ticket_completed = ticket_completed,
                                  .requests_drained = requests_drained,
                                  .warm = warm_core};
