@@ -134,6 +134,20 @@ __global__ void exchange_through_shared_memory(uint32_t *results)
     results[threadIdx.x] = value;
 }
 
+// No lane takes the return, but it puts the loop's post-dominator at the kernel's end.
+__global__ void shuffle_after_a_way_out(uint32_t *results)
+{
+    uint32_t sum = 0;
+#pragma unroll 1
+    for (uint32_t trip = 0; trip < threadIdx.x % 4; trip++) {
+        if (results[trip] == 1)
+            return;
+        sum += threadIdx.x;
+    }
+    asm volatile("shfl.sync.bfly.b32 %0, %0, 1, 31, -1;" : "+r"(sum));
+    results[threadIdx.x] = sum + 2;
+}
+
 int main()
 {
     check_shuffles<INDEX>();
@@ -151,6 +165,8 @@ int main()
     CHECK_EACH(results, lanes_seen[i % 4]);
     exchange_through_shared_memory<<<1, 32>>>(results);
     CHECK_EACH(results, 31 * 32 / 2);
+    shuffle_after_a_way_out<<<1, 32>>>(results);
+    CHECK_EACH(results, (i ^ 1) % 4 * (i ^ 1) + 2);
 
     DeviceArray<double> sums(32);
     prefix_sums<<<1, 32>>>(sums);

@@ -159,13 +159,13 @@ void collective_complete(Exec *x, const Insn *in, const uint64_t offers[MAX_LANE
 
 static bool must_wait(const Exec *x, const Insn *in)
 {
-    if (in->variant & COLLECTIVE_NO_WAIT || !ptx_kernel(x)->independent_lanes)
+    if (in->variant & COLLECTIVE_NO_WAIT)
         return false;
     const uint32_t *members = collective_members(x, in);
     LaneMask named = 0;
     FOR_EACH_LANE(lane, x->mask)
         named |= collective_lanes(members[lane]);
-    return named & x->warp->alive & ~x->mask;
+    return named & divergence_awaitable(x) & ~x->mask;
 }
 
 ALWAYS_INLINE void collective(Exec *x, const Insn *in)

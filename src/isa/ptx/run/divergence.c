@@ -296,11 +296,22 @@ bool divergence_only_waits(const Exec *x)
            !(may_run & ~(state->refused | state->meeting | state->at_barrier));
 }
 
+LaneMask divergence_awaitable(const Exec *x)
+{
+    if (ptx_kernel(x)->independent_lanes)
+        return x->warp->alive;
+    const Divergence *state = state_of(x);
+    LaneMask lanes = 0;
+    for (const Path *path = state->paths; path < state->paths + state->count; path++)
+        lanes |= path->lanes & x->warp->active ? 0 : path->lanes;
+    return lanes;
+}
+
 void divergence_barrier(Exec *x, uint32_t id, uint32_t threads, bool wait, LaneMask votes_for)
 {
     Divergence *state = state_of(x);
     x->warp->barrier_pc = x->warp->pc - 1;
-    if (x->mask == x->warp->alive || !ptx_kernel(x)->independent_lanes) {
+    if (x->mask == x->warp->alive || !divergence_awaitable(x)) {
         barrier_arrive(x, id, threads, wait, count_bits(votes_for), count_bits(x->mask));
         return;
     }

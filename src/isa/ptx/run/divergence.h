@@ -2,11 +2,11 @@
  *
  * The warp's pc and active lanes are its current path. The others are on a stack. A branch that splits a path
  * leaves an entry for all its lanes at the branch's post-dominator, under the entries of the parts, and a
- * part ends when it gets there. That is all of `core.divergence = stack`.
+ * part ends when it gets there.
  *
- * With independent lanes, a path can also block, at a barrier or to meet other lanes, or yield in a loop that
- * waits. Another path then runs; if there is none, lanes that were waiting at a post-dominator go on without
- * the rest. Which path runs never depends on time. */
+ * A path can also block, at a barrier or to meet other lanes, and with independent lanes it can yield in a
+ * loop that waits. Another path then runs; if there is none, lanes that were waiting at a post-dominator go
+ * on without the rest. Which path runs never depends on time. */
 #pragma once
 
 #include "exec/anatomy.h"
@@ -41,6 +41,11 @@ void divergence_note_refusal(Exec *x, LaneMask lanes);
 
 /* Whether all the lanes that could run are in such loops. */
 bool divergence_only_waits(const Exec *x);
+
+/* The lanes for which the current path would block. With `core.divergence = stack` they are only those of
+ * other paths that have yet to run: a way out of a loop, even if no lane takes it, can put their
+ * post-dominator beyond a barrier that they all reach. */
+LaneMask divergence_awaitable(const Exec *x);
 
 /* The executing lanes arrive at a barrier. The warp arrives when all its lanes have. */
 void divergence_barrier(Exec *x, uint32_t id, uint32_t threads, bool wait, LaneMask votes_for);

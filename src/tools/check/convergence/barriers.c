@@ -78,7 +78,7 @@ void barriers_note_arrival(const Exec *x, const Insn *in, LaneMask lanes)
         shadow->barrier_pc = pc;
     else if (!may_meet(kernel, pc, shadow->barrier_pc))
         report_parting(x, lanes, x->warp->index, lowest_bit(shadow->blocked), shadow->barrier_pc);
-    shadow->blocked |= is_ptx(kernel) && ptx_kernel(x)->independent_lanes ? lanes : UINT64_MAX;
+    shadow->blocked |= is_ptx(kernel) && divergence_awaitable(x) ? lanes : UINT64_MAX;
 
     /* With a number of threads, the program says that it is not for all. */
     if (threads)
