@@ -3,9 +3,7 @@
 import pytest
 from harness import heddle
 from random_programs.checking import harsh_configuration, outcome_on
-from random_programs.configurations import settings_of
-
-FAMILIES = ["h100", "mi210", "hd5870"]
+from random_programs.configurations import FAMILIES, settings_of
 
 
 def test_every_setting_can_be_drawn():

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import TIMEOUT_SECONDS, Result, compile_c, compile_opencl, run
+from harness import NVIDIA_PRESETS, TIMEOUT_SECONDS, Result, compile_c, compile_opencl, run
 
 from .configurations import Group, random_configuration
 from .tree import STATEMENT, Node
@@ -14,11 +14,28 @@ from .tree import STATEMENT, Node
 FOLDER = Path(__file__).parent
 FRAME = (FOLDER / "frame.h").read_text() + (FOLDER / "layout.h").read_text()
 POCL = "pocl"  # in place of a GPU's name
+POCL_ENVIRONMENT = {
+    "OCL_ICD_VENDORS": "pocl.icd",
+    # It is only a reference, so it compiles each kernel once and as quickly as it can.
+    "POCL_WORK_GROUP_SPECIALIZATION": "0",
+    "POCL_WORK_GROUP_METHOD": "loops",
+    "POCL_EXTRA_BUILD_FLAGS": "-cl-opt-disable",
+}
 CL_BUILD_PROGRAM_FAILURE = -11
 LIMIT = ["--max-instructions", 50_000_000]  # ends a loop that was compiled wrongly
 
+# A mode is options of `heddle run`. The checkers would find a race that the generator let through.
+TIMED, FUNCTIONAL, CHECKED = "", "--functional", "--functional --check"
+STACK = "--functional --set core.divergence=stack"
+
 # Lone lanes first: what is wrong there has nothing to do with divergence.
 RANGES = ("12x1", "3x100")
+
+
+def modes_of(gpu: str) -> list[str]:
+    if gpu == POCL:
+        return [TIMED]
+    return [TIMED, FUNCTIONAL, CHECKED] + [STACK] * (gpu in NVIDIA_PRESETS)
 
 
 def command(source: str, options: str = "", ranges: tuple[str, ...] = RANGES) -> tuple[Path, list[str]]:
@@ -29,15 +46,13 @@ def command(source: str, options: str = "", ranges: tuple[str, ...] = RANGES) ->
     return program, [f"{library}.c", str(library), f"-w {options}", *ranges]
 
 
-def compare(source: str, gpu: str, *, functional: bool = True, options: str = "") -> Result:
+def compare(source: str, gpu: str, mode: str, options: str) -> Result:
     program, arguments = command(source, options)
     if gpu != POCL:
-        return run(program, *arguments, gpu=gpu, functional=functional, options=LIMIT)
-    # Otherwise PoCL compiles a kernel again for each size of work-group.
-    pocl = {"OCL_ICD_VENDORS": "pocl.icd", "POCL_WORK_GROUP_SPECIALIZATION": "0"}
+        return run(program, *arguments, gpu=gpu, options=[*LIMIT, *mode.split()])
     done = subprocess.run(
         [program, *arguments],
-        env={**os.environ, **pocl},
+        env={**os.environ, **POCL_ENVIRONMENT},
         capture_output=True,
         text=True,
         timeout=TIMEOUT_SECONDS,
@@ -46,34 +61,44 @@ def compare(source: str, gpu: str, *, functional: bool = True, options: str = ""
     return Result(done.returncode, done.stdout, done.stderr)
 
 
-def outcomes(
-    kernels: dict[str, str], gpu: str, *, functional: bool = True, options: str = ""
-) -> dict[str, str]:
+def outcomes(kernels: dict[str, str], gpu: str, mode: str = FUNCTIONAL, options: str = "") -> dict[str, str]:
     """For each named kernel: `right`, or `wrong`, `refused` or `stopped` and the details."""
     if not kernels:
         return {}
-    result = compare("".join(kernels.values()), gpu, functional=functional, options=options)
+    result = compare("".join(kernels.values()), gpu, mode, options)
+    if result.status == 0:
+        return dict(re.findall(r"^(\w+) (right|wrong.*)$", result.stdout, re.MULTILINE))
+
     blamed = re.findall(r"^error: kernel (\w+) (.*)", result.stderr, re.MULTILINE)
     if blamed:
-        refusals = {name: f"refused: {reason}" for name, reason in blamed}
-        rest = {name: source for name, source in kernels.items() if name not in refusals}
-        return refusals | outcomes(rest, gpu, functional=functional, options=options)
+        found = {name: f"refused: {reason}" for name, reason in blamed}
+        return found | outcomes(
+            {n: text for n, text in kernels.items() if n not in found}, gpu, mode, options
+        )
 
-    found = dict(re.findall(r"^(\w+) (right|wrong.*)$", result.stdout, re.MULTILINE))
-    missing = [name for name in kernels if name not in found]
-    refused = f"error is {CL_BUILD_PROGRAM_FAILURE}," in result.stderr
-    failure = f"{'refused' if refused else 'stopped'}: status {result.status}, {result.stderr}"
-    if len(kernels) > 1:  # one kernel fails the build of all
-        for name in missing:
-            found |= outcomes({name: kernels[name]}, gpu, functional=functional, options=options)
-        if any(found[name] != "right" for name in missing):
-            return found
-    return found | dict.fromkeys(missing[:1], failure + " (only with the others)" * (len(kernels) > 1))
+    if gpu == POCL and result.status < 0:
+        failure = "refused: PoCL crashed"
+    else:
+        refused = f"error is {CL_BUILD_PROGRAM_FAILURE}," in result.stderr
+        failure = f"{'refused' if refused else 'stopped'}: status {result.status}, {result.stderr}"
+    if len(kernels) == 1:
+        return dict.fromkeys(kernels, failure)
+    found = dict.fromkeys(re.findall(r"^(\w+) right$", result.stdout, re.MULTILINE), "right")
+    # A checker's finding leaves every answer right.
+    for name in [name for name in kernels if name not in found] or kernels:
+        found |= outcomes({name: kernels[name]}, gpu, mode, options)
+    if set(found.values()) == {"right"}:
+        found[next(iter(kernels))] = f"{failure} (only with the others)"
+    return found
+
+
+def kind_of(outcome: str) -> str:
+    return outcome.partition(":")[0]
 
 
 def harsh_configuration(preset: str, number: int) -> dict[str, str]:
     """May change any setting, and leaves a core only the room that everything.cl needs."""
-    return random_configuration(preset, number, keep=(), group=Group(16, registers=60, shared_bytes=1024))
+    return random_configuration(preset, number, keep=(), group=Group(16, registers=60, shared_bytes=1280))
 
 
 def outcome_on(preset: str, settings: dict[str, str]) -> str:

@@ -18,6 +18,7 @@ from random import Random
 
 from harness import heddle
 
+FAMILIES = ["h100", "mi210", "hd5870"]  # a preset for each instruction set
 PROGRAM_SEES = ("gpu.processor", "gpu.compute_capability", "core.warp_size", "memory.size")
 SHARES_CHANGED = (0.05, 0.2, 0.5, 1.0)
 UNITS = {"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}

@@ -8,14 +8,16 @@ from .tree import Node, sequence, statement
 
 FEATURES = {  # and the share of kernels that have each
     "narrow": 0.4, "wide": 0.25, "floats": 0.25, "vectors": 0.25, "division": 0.15, "builtins": 0.25,
-    "loops": 0.8, "switch": 0.4, "goto": 0.3, "irreducible": 0.1, "return": 0.3, "functions": 0.25,
-    "private": 0.25, "structs": 0.15, "tables": 0.25, "global": 0.5, "local": 0.25, "barriers": 0.2,
-    "atomics": 0.25,
+    "loops": 0.8, "switch": 0.4, "goto": 0.3, "irreducible": 0.1, "return": 0.4, "functions": 0.25,
+    "private": 0.25, "structs": 0.15, "tables": 0.25, "global": 0.5, "local": 0.3, "barriers": 0.5,
+    "atomics": 0.6, "fetches": 0.08,
 }  # fmt: skip
 MAX_NESTING = 6
 MAX_LOOP_NESTING = 3
 SCRATCH_BYTES = 32  # a work-item's part of global memory that statements use; the results follow it
 COMMUTING_ATOMICS = ["add", "sub", "and", "or", "xor", "min", "max"]
+ABSENT_WORD = 0x5EED5EED  # from `in`, though no compiler can know that
+TALLIES = 12  # words of local memory that a group's atomics contend for
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,11 @@ class Place:
     nesting: int = 0
     loops: int = 0
     exits: tuple[str, ...] = ()
-    uniform: bool = True  # every work-item gets here
+    uniform: bool = False  # all of a group get here, or none
+    group_exits: tuple[str, ...] = ()  # for all of a group at once
 
     def inside(self, *exits: str, loops: int = 0) -> "Place":
-        return Place(self.nesting + 1, self.loops + loops, self.exits + exits, uniform=False)
+        return Place(self.nesting + 1, self.loops + loops, self.exits + exits)
 
 
 class Function(Expressions):
@@ -40,7 +43,10 @@ class Function(Expressions):
         self.counters: list[str] = []
         self.callees: list[str] = []
         self.labels = 0
-        self.atomics: list[tuple[str, str]] = []  # (operation, array that only it changes)
+        self.atomics: list[tuple[str, str, str]] = []  # (operation, type, array that only it changes)
+        self.contested: list[str] = []  # pointers to three words, for atomics whose results are used
+        self.own_words: list[str] = []  # pointers to a word, for atomics that no other work-item sees
+        self.exchanging = ""  # publishes `posted`
 
     def declare_variables(self, count: int, source: str) -> None:
         kinds = ["uint", *(self.integer_type() for _ in range(count))]
@@ -89,20 +95,28 @@ class Function(Expressions):
                 f"if ($) {{\n${leave}\n}}", self.test(), sequence([self.assignment()] * self.chance(0.5))
             )
         if self.atomics and self.chance(0.2):
-            operation, array = self.random.choice(self.atomics)
-            kind = "int" if "(int)" in array or " int " in array else "uint"
+            operation, kind, array = self.random.choice(self.atomics)
             return statement(
                 f"atomic_{operation}({array} + $ % 4, $);", self.leaf("uint"), self.value(kind, 1)
             )
-        if {"local", "atomics"} <= self.features and self.chance(0.2):
+        if self.contested and self.chance(0.15):
+            return self.contest(self.random.choice(self.contested))
+        if self.own_words and self.chance(0.2):
             operation = self.random.choice([*COMMUTING_ATOMICS, "xchg", "cmpxchg"])
             operands = ["$ & 1", "$"] if operation == "cmpxchg" else ["$"]
-            form = f"v0 = atomic_{operation}(words + lane, {', '.join(operands)});"
+            form = f"v0 = atomic_{operation}({self.random.choice(self.own_words)}, {', '.join(operands)});"
             return statement(form, *(self.value("uint", 1) for _ in operands))
         if self.callees and self.chance(0.25):
             form = f"v0 = {self.random.choice(self.callees)}(lane, $, $);"
             return statement(form, self.value("uint", 1), self.leaf("uint"))
         return self.assignment()
+
+    def contest(self, words: str) -> Node:
+        """Each work-item's results depend on the order, but what they leave in memory does not."""
+        if self.chance(0.5):
+            return statement(f"got = atomic_inc({words});\natomic_add({words} + 1, got * got);")
+        swap = f"(got = atomic_cmpxchg({words} + 2, guess, guess + posted)) != guess"
+        return statement(f"posted = $;\nfor (guess = 0; {swap};)\nguess = got;", self.leaf("uint"))
 
     def test(self) -> Node:
         """A condition that may have a side effect in the half that is not always evaluated."""
@@ -152,17 +166,34 @@ class Function(Expressions):
         form = f"{i} = 0;\nif ($) goto {label};\ndo {{\n${label}:;\n$}} while (++{i} < $ % 4);"
         return statement(form, self.test(), *halves, self.leaf("uint"))
 
-    def exchange(self, size: int, place: Place) -> Node:
+    def exchange(self) -> Node:
         """Each work-item publishes a value, which all may read until the next exchange."""
-        publish = (
-            "posted = $;\nbarrier(CLK_LOCAL_MEM_FENCE);\nboard[lane] = posted;\nbarrier(CLK_LOCAL_MEM_FENCE);"
-        )
-        if place.loops or self.chance(0.5):
-            return statement(publish + "\n$", self.value("uint", 1), self.block(size, place))
-        i, body = self.counter(), self.block(size, replace(place, loops=1))
-        return statement(
-            f"for ({i} = 0; {i} < argument % 4; {i}++) {{\n{publish}\n$}}", self.value("uint", 1), body
-        )
+        return statement(f"posted = $;\n{self.exchanging}", self.value("uint", 1))
+
+    def group_value(self) -> str:
+        """The same in all of a group. It is text, since shrinking a node could make it differ."""
+        sources = ["argument", "get_group_id(0)", "in[get_group_id(0)]", "board[0]"]
+        return f"((uint){self.random.choice(sources)} + {self.random.randrange(12)})"
+
+    def together(self, size: int, place: Place) -> Node:
+        """An exchange, alone or in a branch or a loop that the whole group takes."""
+
+        def body(size: int, inner: Place) -> Node:
+            parts = [self.exchange(), self.block(size, inner)]
+            if inner.group_exits and self.chance(0.5):
+                leave = self.random.choice(inner.group_exits)
+                parts.append(statement(f"if ({self.group_value()} % 3 == 0) {{\n{leave}\n}}"))
+            return sequence(self.random.sample(parts, len(parts)))
+
+        inner = replace(place, nesting=place.nesting + 1)
+        if self.chance(0.3):
+            return body(size, place)
+        if place.loops + 1 >= MAX_LOOP_NESTING or self.chance(0.4):
+            arms = (body(size // 2, inner) for _ in range(2))
+            return statement(f"if ({self.group_value()} & 1) {{\n$}} else {{\n$}}", *arms)
+        i = self.counter()
+        inner = replace(inner, loops=place.loops + 1, group_exits=(*place.group_exits, "break;", "continue;"))
+        return statement(f"for ({i} = 0; {i} < {self.group_value()} % 4; {i}++) {{\n$}}", body(size, inner))
 
     def block(self, size: int, place: Place) -> Node:
         may_loop = place.loops < MAX_LOOP_NESTING
@@ -170,7 +201,7 @@ class Function(Expressions):
         compounds += [self.loop] * 3 * ("loops" in self.features and may_loop)
         compounds += [self.irreducible] * ("irreducible" in self.features and may_loop)
         compounds += [self.switch] * ("switch" in self.features) + [self.goto] * ("goto" in self.features)
-        compounds += [self.exchange] * 4 * ("barriers" in self.features and place.uniform)
+        compounds += [self.together] * 4 * place.uniform
         statements: list[Node] = []
         while size > 0 or not statements:
             if size > 1 and place.nesting < MAX_NESTING and self.chance(0.55):
@@ -227,10 +258,16 @@ class Kernel(Function):
                 kind = self.random.choice(["char", "uchar", "short", "ushort"])
                 self.arrays.append((kind, f"SHARED({kind})[($ + 1) * MAX_ITEMS + id]", "2"))
         if "atomics" in self.features:
-            for index, operation in enumerate(self.random.sample(COMMUTING_ATOMICS, 2)):
-                self.atomics.append(
-                    (operation, f"SHARED({self.random.choice(['int', 'uint'])}) + {4 * index}")
-                )
+            self.share_words("SHARED($)")
+        if "fetches" in self.features:  # results of global atomics, which Evergreen's compiler lacks
+            self.contested.append("SHARED(uint) + 8")
+            self.own_words.append("SHARED(uint) + 3 * MAX_ITEMS + id")
+
+    def share_words(self, pointer: str) -> None:
+        """Gives the first eight words to two kinds of atomic. The `$` stands for their type."""
+        for index, operation in enumerate(self.random.sample(COMMUTING_ATOMICS, 2)):
+            kind = self.random.choice(["int", "uint"])
+            self.atomics.append((operation, kind, f"{pointer.replace('$', kind)} + {4 * index}"))
 
     def declare_local(self) -> None:
         if "local" in self.features:
@@ -242,10 +279,37 @@ class Kernel(Function):
             ]
             self.arrays.append((kind, "cells[$][lane]", "2"))
             self.read_only.append(("uint", "words[lane + $]", "1"))
-        if "barriers" in self.features:
-            self.declarations.append("LOCAL_ARRAY uint board[MAX_GROUP];\nuint posted;\nboard[lane] = v0;")
-            self.declarations.append("barrier(CLK_LOCAL_MEM_FENCE);")
-            self.read_only += [("uint", "board[$]", "(uint)get_local_size(0)")] * 2
+            self.own_words += ["words + lane"] * ("atomics" in self.features)
+
+    def declare_exchange(self) -> None:
+        self.declarations.append("LOCAL_ARRAY uint board[MAX_GROUP];")
+        size, fences = "(uint)get_local_size(0)", "CLK_LOCAL_MEM_FENCE"
+        publish, collect = "board[lane] = posted;\n", ""
+        self.read_only += [("uint", "board[$]", size)] * 2
+        if "global" in self.features:
+            fences += " | CLK_GLOBAL_MEM_FENCE"
+            publish += "SHARED(uint)[2 * MAX_ITEMS + id] = ~posted;\n"
+            self.read_only.append(("uint", "SHARED(uint)[2 * MAX_ITEMS + id - lane + $]", size))
+        if "atomics" in self.features:
+            self.declarations += [
+                f"LOCAL_ARRAY uint tallies[{TALLIES}];",
+                f"for (uint i = lane; i < {TALLIES}; i += {size})\ntallies[i] = in[i];",
+            ]
+            self.share_words("(local $ *)tallies")
+            self.contested.append("tallies + 8")
+            collect = f"v0 += tallies[id % {TALLIES}];\n"
+        self.declarations.append(f"posted = v0;\n{publish}barrier({fences});")
+        self.exchanging = f"barrier({fences});\n{publish}{collect}barrier({fences});"
+
+    def body(self) -> Node:
+        """Before the last barrier, a group returns together or not at all."""
+        size = self.random.choice([4, 8, 12, 20, 30])
+        returns = ("OWN(uint)[OWN_WORDS - 1] = v0;\nreturn;",) * ("return" in self.features)
+        if not self.exchanging:
+            return self.block(size, Place(exits=returns))
+        untaken = tuple(f"if (in[v0 % IN_WORDS] == {ABSENT_WORD:#x}) {{\n{text}\n}}" for text in returns)
+        start = self.block(size, Place(exits=untaken, uniform=True, group_exits=returns))
+        return sequence([start, self.exchange(), self.block(size // 4, Place(exits=returns))])
 
     def results(self) -> Node:
         values = [(kind, name) for kind, name in self.variables if name.startswith("v")]
@@ -270,21 +334,21 @@ class Kernel(Function):
         return sequence(stores)
 
     def generate(self) -> Node:
-        self.declarations.append("uint id = get_global_id(0), lane = get_local_id(0);")
+        self.declarations.append("uint id = get_global_id(0), lane = get_local_id(0), posted, got, guess;")
         self.variables += [("uint", "id"), ("uint", "argument")]
         self.declare_variables(self.random.randint(1, 3), "in[id + $ * 64]")
         self.declare_private()
         self.declare_global()
         self.declare_local()
+        if "barriers" in self.features:
+            self.declare_exchange()
         if "functions" in self.features:
             helper = Helper(
                 self.random, self.features - {"local", "barriers", "vectors"}, f"{self.name}_helper"
             )
             self.before.append(helper.generate())
             self.callees.append(helper.name)
-        may_return = "return" in self.features and "barriers" not in self.features
-        exits = ("OWN(uint)[OWN_WORDS - 1] = v0;\nreturn;",) * may_return
-        body = self.block(self.random.choice([4, 8, 12, 20, 30]), Place(exits=exits))
+        body = self.body()
         features = " ".join(sorted(self.features))
         form = (
             "$" * len(self.before)
