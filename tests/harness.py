@@ -44,6 +44,7 @@ NVCC12 = os.environ.get("NVCC12") or shutil.which("nvcc", path=ROOT / ".tools" /
 # Compiled programs do not depend on how Heddle was built, so several builds can share them.
 PROGRAM_CACHE = Path(os.environ.get("HEDDLE_PROGRAM_CACHE", BUILD / "programs"))
 os.environ["XDG_CACHE_HOME"] = str(PROGRAM_CACHE)  # for OpenCL C
+os.environ["HIP_PLATFORM"] = "amd"  # hipcc may choose NVIDIA's where it finds nvcc
 
 # Only ends a run that hangs.
 TIMEOUT_SECONDS = 600

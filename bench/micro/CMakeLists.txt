@@ -33,5 +33,6 @@ find_program(HIPCC hipcc)
 set(HEDDLE_HIP_PROCESSORS "gfx803;gfx90a" CACHE STRING "The processors that the microbenchmarks are built for")
 if(HIPCC)
   list(TRANSFORM HEDDLE_HIP_PROCESSORS PREPEND --offload-arch= OUTPUT_VARIABLE architectures)
-  add_micro(hip ${HIPCC} ${architectures})
+  # Otherwise hipcc builds for NVIDIA wherever it finds nvcc but no plain clang++.
+  add_micro(hip "${CMAKE_COMMAND};-E;env;HIP_PLATFORM=amd;${HIPCC}" ${architectures})
 endif()
