@@ -260,7 +260,7 @@ def test_program_without_ptx():
         (8, 1 << 40, "it is truncated"),
         (8, 8, "header is truncated"),
         (16 + 8, 1 << 30, "an image is truncated"),
-        (16 + 56, 1 << 40, "impossible size"),
+        (16 + 56, 1 << 40, "an image has more than"),
         (16 + 56, 100, "cannot be decompressed"),
     ],
 )

@@ -4,14 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/input_limits.h"
 #include "cli/console.h"
 #include "cli/gpgpusim/file.h"
 #include "cli/nearest.h"
 #include "cli/presets.h"
 #include "cli/values.h"
 #include "report/text.h"
-
-enum { MAX_BASES = 16 };
 
 typedef struct {
     const Setting *setting;
@@ -80,7 +79,8 @@ static bool apply_header(Loader *loader, const Assignments *assignments, const c
             base = line;
     }
     if (base && depth == MAX_BASES)
-        return fail(error, ERROR_INVALID, "%s: the bases go round in a circle", base->origin);
+        return fail(error, ERROR_INVALID, "%s: the bases go round in a circle, or more than %d deep",
+                    base->origin, MAX_BASES);
     if (!base || load_gpu(loader, base->value, path, depth + 1, error))
         return true;
     return error->kind == ERROR_NOT_FOUND ? fail_at(base->origin, error) : false;

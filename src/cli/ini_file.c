@@ -1,14 +1,12 @@
 #include "cli/ini_file.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <ini.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/text_file.h"
 #include "report/text.h"
-
-enum { MAX_FILE_BYTES = 1 << 20 };
 
 typedef struct {
     const char *name;
@@ -48,11 +46,6 @@ static char *next_line(char *line, int size, void *stream)
         return NULL;
     size_t length = strcspn(reader->next, "\r\n");
     snprintf(line, size, "%.*s", (int)length, reader->next);
-    /* Text pasted from a web page has no-break spaces, which look like any other. */
-    for (char *space = line; (space = strstr(space, "\u00a0"));) {
-        memmove(space, space + 1, strlen(space));
-        *space = ' ';
-    }
     reader->next += length;
     reader->next += *reader->next == '\r';
     reader->next += *reader->next == '\n';
@@ -71,24 +64,9 @@ static int add_assignment(void *user, const char *section, const char *name, con
     return true;
 }
 
-const char *settings_text_read(FILE *file, const char *name, Arena *arena, Error *error)
-{
-    char *text = arena_allocate(arena, MAX_FILE_BYTES + 1, 1);
-    size_t size = fread(text, 1, MAX_FILE_BYTES, file);
-    if (ferror(file))
-        fail(error, ERROR_INVALID, "cannot read %s: %s", name, strerror(errno));
-    else if (strlen(text) != size)
-        fail(error, ERROR_INVALID, "%s is binary or UTF-16; save it as UTF-8 text", name);
-    else if (size == MAX_FILE_BYTES)
-        fail(error, ERROR_INVALID, "%s is 1 MiB or more, too large for a configuration", name);
-    else
-        return text;
-    return NULL;
-}
-
 bool ini_file_parse(FILE *file, const char *name, Arena *arena, Assignments *assignments, Error *error)
 {
-    const char *text = settings_text_read(file, name, arena, error);
+    const char *text = text_file_read(file, name, arena, error);
     if (!text)
         return false;
 

@@ -18,9 +18,6 @@ typedef LIST(Assignment) Assignments;
 /* Trims the key and the value, and takes the value out of any quotes. */
 Assignment assignment_make(Arena *arena, const char *key, const char *value, const char *origin);
 
-/* All of a file of settings, in any syntax. NULL unless it is text of a sensible size. */
-const char *settings_text_read(FILE *file, const char *name, Arena *arena, Error *error);
-
 bool ini_file_parse(FILE *file, const char *name, Arena *arena, Assignments *assignments, Error *error);
 
 /* The same for a GPU's configuration, which cannot be empty. */

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { DEEPEST = 256 }; /* of scopes and inlined calls */
+
 typedef LIST(LineRow) Rows;
 
 /* A relative name starts from the folder that the compiler ran in, which is the first of the unit's. */
@@ -77,6 +79,7 @@ typedef struct {
     Dwarf_Files *files;
     size_t file_count;
     const char **paths;
+    int64_t *visits_left; /* of rows; in sound data, one for each call that a row is inlined in */
 } CallFinder;
 
 static void note_call(CallFinder *finder, Dwarf_Die *call)
@@ -96,7 +99,7 @@ static void note_call(CallFinder *finder, Dwarf_Die *call)
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(call, at, &base, &start, &end)) > 0;) {
         for (LineRow *row = rows + max_u64(rows_up_to(rows, count, start), 1) - 1;
-             row < rows + count && row->address < end; row++) {
+             row < rows + count && row->address < end && --*finder->visits_left > 0; row++) {
             if (row->file && is_library_header(row->file)) {
                 row->caller_file = path;
                 row->caller_line = (uint32_t)line;
@@ -108,7 +111,6 @@ static void note_call(CallFinder *finder, Dwarf_Die *call)
 /* Inner calls come later, so the innermost one from the program's own files stays. */
 static void find_calls(CallFinder *finder, Dwarf_Die *parent, unsigned depth)
 {
-    enum { DEEPEST = 256 };
     Dwarf_Die die;
     for (bool exists = depth < DEEPEST && dwarf_child(parent, &die) == 0; exists;
          exists = dwarf_siblingof(&die, &die) == 0) {
@@ -121,8 +123,9 @@ static void find_calls(CallFinder *finder, Dwarf_Die *parent, unsigned depth)
 static void add_callers(Rows *rows, Arena *arena, Dwarf *dwarf)
 {
     Dwarf_Die die;
+    int64_t visits_left = (int64_t)rows->count * DEEPEST;
     for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;) {
-        CallFinder finder = {.rows = rows, .arena = arena};
+        CallFinder finder = {.rows = rows, .arena = arena, .visits_left = &visits_left};
         if (dwarf_getsrcfiles(&die, &finder.files, &finder.file_count))
             continue;
         finder.paths = allocate(finder.file_count + 1, sizeof *finder.paths);

@@ -1,13 +1,14 @@
 #include "report/text.h"
 
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 #include <wctype.h>
+
+#include "base/demangle.h"
 
 char *text_vformat(const char *format, va_list arguments)
 {
@@ -44,7 +45,7 @@ bool text_make_printable(char *text)
 
 char *text_demangle(const char *symbol, bool brief)
 {
-    char *name = cplus_demangle_v3(symbol, brief ? DMGL_ANSI : DMGL_ANSI | DMGL_PARAMS);
+    char *name = demangle(symbol, brief ? DMGL_ANSI : DMGL_ANSI | DMGL_PARAMS);
     if (!name)
         name = xstrdup(symbol);
     text_make_printable(name);

@@ -280,7 +280,7 @@ static void any_other_mistake_fails_the_text(void **state)
         {".entry k() { ret;", "the text ends here"},
         {".global .u32 x[2] = {1, 2, 3};", "too many values"},
         {".global .u32 x[-1];", "negative or too large"},
-        {".global .u8 x[2][1<<40] = {{1}, {1}};", "leaves gaps"},
+        {".global .u8 x[2][1<<40] = {{1}, {1}};", "gaps in initialisers"},
         {".global .u32 x = 1.5;", "cannot initialise 'x'"},
         {".global .u64 x = y;", "'y' is not declared"},
         {".global .align 3 .u32 x;", "not a power of two"},

@@ -120,11 +120,14 @@ static void push_sections(const Image *image, uint32_t type, const char *prefix,
     size_t names = 0;
     elf_getshdrstrndx(elf, &names);
     GElf_Shdr header;
+    uint64_t left = image->size; /* sections that overlap are not copied over and over */
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
         const char *name = elf_strptr(elf, names, header.sh_name);
         if (header.sh_type != type || (prefix && (!name || strncmp(name, prefix, strlen(prefix)) != 0)) ||
-            !image_holds(image->bytes, image->size, header.sh_offset, header.sh_size))
+            !image_holds(image->bytes, image->size, header.sh_offset, header.sh_size) ||
+            header.sh_size > left)
             continue;
+        left -= header.sh_size;
         char *bytes =
             memcpy(allocate(header.sh_size + 1, 1), image->bytes + header.sh_offset, header.sh_size);
         LIST_PUSH(*found, (Image){.bytes = bytes, .size = header.sh_size});

@@ -28,6 +28,7 @@ static void add_text(const Reader *reader, Image text)
     else
         snprintf(name, sizeof name, "%s", reader->name);
     LIST_PUSH(reader->code->texts, (PtxText){strdup(name), text.bytes, text.size});
+    reader->code->text_bytes += text.size;
 }
 
 /* Takes over the cubin's bytes. */
@@ -106,6 +107,8 @@ bool device_code_add(DeviceCode *code, const void *image, size_t size, const cha
     size_t texts = code->texts.count;
     if (!add_image(&(Reader){code, name, architecture, error}, image, size))
         return false;
+    if (code->text_bytes > MAX_PTX_BYTES)
+        return fail(error, ERROR_INVALID, "it is more than %d MiB of PTX", MAX_PTX_BYTES >> 20);
     return code->texts.count > texts ||
            fail(error, ERROR_UNSUPPORTED,
                 "it has only machine code, and Heddle runs PTX. Rebuild it with nvcc -arch=sm_80, or add "
@@ -146,7 +149,11 @@ bool image_read(const char *path, Image *image, Error *error)
     if (!file)
         return fail(error, ERROR_NOT_FOUND, "%s: %s", path, strerror(errno));
     struct stat status;
-    size_t size = fstat(fileno(file), &status) == 0 ? min_u64(status.st_size, MAX_IMAGE_BYTES) : 0;
+    size_t size = fstat(fileno(file), &status) == 0 ? status.st_size : 0;
+    if (size > MAX_IMAGE_BYTES) {
+        fclose(file);
+        return fail(error, ERROR_INVALID, "%s is larger than %d MiB", path, MAX_IMAGE_BYTES >> 20);
+    }
     char *bytes = allocate(size + 1, 1);
     *image = (Image){.bytes = bytes, .size = fread(bytes, 1, size, file)};
     fclose(file);

@@ -7,7 +7,8 @@
 /* Zeroed, it is empty. */
 typedef struct {
     LIST(PtxText) texts;
-    Image cubin; /* for its register counts, if there is one */
+    size_t text_bytes; /* in all of them */
+    Image cubin;       /* for its register counts, if there is one */
 } DeviceCode;
 
 /* Copies what suits the architecture. `size` may be UNKNOWN_SIZE. Fails with ERROR_UNSUPPORTED if the image

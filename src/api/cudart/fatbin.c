@@ -48,9 +48,16 @@ static bool unpack(const EntryHeader *entry, const char *payload, Image *image, 
 {
     bool compressed = entry->flags & (COMPRESSED_LZ4 | COMPRESSED_ZSTD);
     size_t size = compressed ? entry->uncompressed_bytes : entry->payload_bytes;
-    if (size > MAX_IMAGE_BYTES || (compressed && entry->compressed_bytes > entry->payload_bytes))
+    if (compressed && entry->compressed_bytes > min_u64(entry->payload_bytes, MAX_IMAGE_BYTES))
         return corrupt(error, "an image has an impossible size");
-    char *bytes = allocate(size + 1, 1); /* so that text ends in a NUL */
+    int most = entry->kind == IMAGE_PTX ? MAX_PTX_BYTES : MAX_IMAGE_BYTES;
+    if (size > (size_t)most)
+        return fail(error, ERROR_INVALID,
+                    "its fat binary is corrupt or too large: an image has more than %d MiB", most >> 20);
+    char *bytes = calloc(size + 1, 1); /* so that text ends in a NUL */
+    if (!bytes)
+        return fail(error, ERROR_INVALID, "the host has no room for an image of %zu bytes in its fat binary",
+                    size);
     size_t unpacked = size;
     if (entry->flags & COMPRESSED_ZSTD)
         unpacked = ZSTD_decompress(bytes, size, payload, entry->compressed_bytes);

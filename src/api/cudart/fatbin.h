@@ -3,9 +3,9 @@
 
 #include "base/config.h"
 #include "base/error.h"
+#include "base/input_limits.h"
 
 #define CONTAINER_MAGIC 0xba55ed50u
-#define MAX_IMAGE_BYTES (1 * GIB)
 
 /* Most calls pass an image without its size, so only its own headers say where it ends. */
 #define UNKNOWN_SIZE ((size_t)INT64_MAX)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/common/registry.h"
+#include "base/input_limits.h"
 
 enum { WRAPPER_MAGIC = 0x48495046 };
 
@@ -79,7 +80,7 @@ hipError_t own_module_load(Binary **binary, const char *path)
     do {
         LIST_RESERVE(bytes, bytes.count + BUFSIZ);
         bytes.count += fread(bytes.items + bytes.count, 1, BUFSIZ, file);
-    } while (!feof(file) && !ferror(file));
+    } while (!feof(file) && !ferror(file) && bytes.count <= MAX_IMAGE_BYTES);
     fclose(file);
     hipError_t result = load(binary, (GcnImage){path, bytes.items, bytes.count});
     free(bytes.items);

@@ -8,14 +8,13 @@
 #include <string.h>
 
 #include "cli/nearest.h"
+#include "cli/text_file.h"
 #include "cli/values.h"
 #include "report/text.h"
 
 #define HEADER "benchmark,variant,x,value,unit"
 #define BLANKS " \t"
-#define BYTE_ORDER_MARK "\ufeff"
 enum { BENCHMARK_FIELD, VARIANT_FIELD, X_FIELD, VALUE_FIELD, UNIT_FIELD, FIELD_COUNT };
-enum { MAX_FILE_BYTES = 1 << 20 };
 
 typedef struct {
     char *fields[FIELD_COUNT];
@@ -39,10 +38,6 @@ static const struct {
 
 static char *trim(char *text)
 {
-    for (char *space = text; (space = strstr(space, "\u00a0"));) {
-        memmove(space, space + 1, strlen(space));
-        *space = ' ';
-    }
     size_t length = strlen(text);
     while (length && isspace((uint8_t)text[length - 1]))
         text[--length] = '\0';
@@ -223,19 +218,9 @@ bool measurements_read(Measurements *figures, const char *path, Error *error)
     FILE *file = fopen(path, "re");
     if (!file)
         return fail(error, ERROR_NOT_FOUND, "cannot open %s: %s", path, strerror(errno));
-    char *text = arena_allocate(&figures->arena, MAX_FILE_BYTES + 1, 1);
-    size_t size = fread(text, 1, MAX_FILE_BYTES, file);
-    int cause = ferror(file) ? errno : 0;
+    const char *text = text_file_read(file, path, &figures->arena, error);
     fclose(file);
-    if (cause)
-        return fail(error, ERROR_INVALID, "cannot read %s: %s", path, strerror(cause));
-    if (strlen(text) != size)
-        return fail(error, ERROR_INVALID, "%s is binary or UTF-16; save it as UTF-8 text", path);
-    if (size == MAX_FILE_BYTES)
-        return fail(error, ERROR_INVALID, "%s is 1 MiB or more, too large for the suite's results", path);
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        text += strlen(BYTE_ORDER_MARK);
-    return add_text(figures, text, path, error);
+    return text && add_text(figures, text, path, error);
 }
 
 void measurements_write(const Measurements *figures, FILE *out)

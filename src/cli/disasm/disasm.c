@@ -1,11 +1,11 @@
 /* `heddle disasm`: loads a file's device code as a run would, and lists its kernels. */
 #include <ctype.h>
 #include <errno.h>
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/demangle.h"
 #include "base/session_protocol.h"
 #include "cli/command_line.h"
 #include "cli/config_load.h"
@@ -94,7 +94,7 @@ static void write_inert(char *text, size_t size)
 
 static bool is_wanted(const Request *request, const char *symbol)
 {
-    char *name = cplus_demangle_v3(symbol, DMGL_PARAMS);
+    char *name = demangle(symbol, DMGL_PARAMS);
     bool matches = strstr(symbol, request->filter) || (name && strstr(name, request->filter));
     free(name);
     return matches;

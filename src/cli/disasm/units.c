@@ -68,7 +68,12 @@ static void move_image(Image *to, Image *from)
 /* Adds a fat binary, a cubin or a text to the unit. */
 static bool add_nvidia_image(Units *found, Unit *unit, const char *bytes, size_t size, Error *error)
 {
-    if (device_code_add(&unit->ptx, bytes, size, found->name, found->architecture, error))
+    size_t before = unit->ptx.text_bytes;
+    bool added = device_code_add(&unit->ptx, bytes, size, found->name, found->architecture, error);
+    found->unpacked_bytes += unit->ptx.text_bytes - before + unit->ptx.cubin.size;
+    if (found->unpacked_bytes > MAX_LISTED_GIB * GIB)
+        return fail(error, ERROR_INVALID, "its device code unpacks to more than %d GiB", MAX_LISTED_GIB);
+    if (added)
         return true;
     if (error->kind != ERROR_UNSUPPORTED)
         return false;

@@ -18,7 +18,8 @@ typedef struct {
     unsigned architecture; /* that chooses among a fat binary's PTX */
     Arena arena;
     LIST(Unit) units;
-    Image machine_code; /* the last cubin with kernels of which there is no PTX, if any */
+    size_t unpacked_bytes; /* of NVIDIA's images */
+    Image machine_code;    /* the last cubin with kernels of which there is no PTX, if any */
 } Units;
 
 /* Fails for a file that is damaged or is for an unsupported processor, and finds nothing in one without

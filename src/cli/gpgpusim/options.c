@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/gpgpusim/syntax.h"
+#include "cli/text_file.h"
 #include "report/text.h"
 
 typedef struct {
@@ -25,7 +26,7 @@ static size_t blank_length(const char *text)
         return strcspn(text, "\r\n");
     if (starts_with(text, "\ufeff"))
         return strlen("\ufeff");
-    return starts_with(text, "\u00a0") ? strlen("\u00a0") : isspace((uint8_t)*text) != 0;
+    return isspace((uint8_t)*text) != 0;
 }
 
 static bool skip_blanks(Scanner *scanner)
@@ -87,7 +88,7 @@ static bool scan_option(Scanner *scanner, Assignments *options, Error *error)
 
 bool gpgpusim_options_read(FILE *file, const char *name, Arena *arena, Assignments *options, Error *error)
 {
-    const char *text = settings_text_read(file, name, arena, error);
+    const char *text = text_file_read(file, name, arena, error);
     if (!text)
         return false;
 

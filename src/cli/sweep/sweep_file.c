@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/input_limits.h"
 #include "cli/ini_file.h"
 #include "cli/nearest.h"
 #include "cli/sweep/lists.h"
@@ -208,14 +209,14 @@ static bool read_lines(SweepFile *sweep, const Assignments *lines, const char *p
 static bool check_size(const SweepFile *sweep, Error *error)
 {
     double points = (double)sweep->programs.count;
-    const char *origin = points > MAX_POINTS ? sweep->programs.items[MAX_POINTS].origin : NULL;
+    const char *origin = points > MAX_SWEEP_POINTS ? sweep->programs.items[MAX_SWEEP_POINTS].origin : NULL;
     LIST_EACH(axis, sweep->axes) {
         points *= (double)axis->values.count;
-        if (points > MAX_POINTS && !origin)
+        if (points > MAX_SWEEP_POINTS && !origin)
             origin = axis->origin;
     }
     return !origin || fail(error, ERROR_INVALID, "%s: the sweep has %.15g points, and the most is %d", origin,
-                           points, MAX_POINTS);
+                           points, MAX_SWEEP_POINTS);
 }
 
 static void choose_plot(SweepFile *sweep, const char *path)

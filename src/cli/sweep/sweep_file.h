@@ -3,7 +3,6 @@
 
 #include "cli/jobs/host.h"
 
-enum { MAX_POINTS = 10000 };
 enum { GPU_AXIS = 0 };
 
 /* Each origin is a "file:line". */

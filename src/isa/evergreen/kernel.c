@@ -1,5 +1,6 @@
 #include "isa/evergreen/kernel.h"
 
+#include <libiberty/splay-tree.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -141,7 +142,8 @@ const Kernel *evergreen_kernel_decode(Module *module, const KernelImage *image, 
                          .config = config,
                          .file = file,
                          .gprs = gprs,
-                         .rows = gpr_row(gprs, 0)};
+                         .rows = gpr_row(gprs, 0),
+                         .constant_indices = splay_tree_new(splay_tree_compare_pointers, NULL, NULL)};
     const uint32_t *pc_of_address =
         vector_width_choose(&lowering.width, error) ? lower_program(&lowering, image->program) : NULL;
     find_source_lines(image, &lowering);
@@ -150,5 +152,6 @@ const Kernel *evergreen_kernel_decode(Module *module, const KernelImage *image, 
     free(lowering.origins.items);
     free(lowering.written.items);
     free(lowering.constants.items);
+    splay_tree_delete(lowering.constant_indices);
     return kernel;
 }

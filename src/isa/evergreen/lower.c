@@ -1,5 +1,7 @@
 #include "isa/evergreen/lower.h"
 
+#include <libiberty/splay-tree.h>
+
 Insn *emit_insn(Lowering *lowering, const char *mnemonic, uint32_t address, UnitClass unit, uint32_t flags,
                 ExecFn exec)
 {
@@ -21,14 +23,13 @@ void count_as(Lowering *lowering, const char *opcode, UnitClass unit)
 
 static Operand constant_row(Lowering *lowering, ConstantRow wanted)
 {
-    size_t index = 0;
-    while (index < lowering->constants.count &&
-           (lowering->constants.items[index].value != wanted.value ||
-            lowering->constants.items[index].is_parameter != wanted.is_parameter))
-        index++;
-    if (index == lowering->constants.count)
+    splay_tree_key key = (uint64_t)wanted.value << 1 | wanted.is_parameter;
+    splay_tree_node node = splay_tree_lookup(lowering->constant_indices, key);
+    if (!node) {
+        node = splay_tree_insert(lowering->constant_indices, key, lowering->constants.count);
         LIST_PUSH(lowering->constants, wanted);
-    return (Operand){.offset = (uint32_t)index * ROW_BYTES, .pool = POOL_CONSTANTS};
+    }
+    return (Operand){.offset = (uint32_t)node->value * ROW_BYTES, .pool = POOL_CONSTANTS};
 }
 
 Operand constant_operand(Lowering *lowering, uint32_t value)

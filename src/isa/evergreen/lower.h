@@ -50,6 +50,7 @@ typedef struct {
     LIST(InsnOrigin) origins;
     LIST(WrittenInsn) written;
     LIST(ConstantRow) constants;
+    struct splay_tree_s *constant_indices;
 } Lowering;
 
 /* Appends an instruction of weight 1 and 1 slot, which is valid until the next is appended. */

@@ -1,4 +1,5 @@
 /* An object as a Module. */
+#include "isa/decoded.h"
 #include "isa/evergreen/object.h"
 
 #include <stdlib.h>
@@ -12,7 +13,7 @@ typedef struct {
     AddressSpace *memory;
     Object object;
     Address base;
-    const Kernel **decoded; /* in the order of the object's */
+    Decoded *decoded; /* in the order of the object's */
 } EvergreenModule;
 
 static const Kernel *find_kernel(Module *base, const char *symbol, Error *error)
@@ -22,12 +23,12 @@ static const Kernel *find_kernel(Module *base, const char *symbol, Error *error)
         const KernelImage *image = &module->object.kernels[index];
         if (strcmp(image->name, symbol) != 0)
             continue;
-        if (!module->decoded[index])
-            module->decoded[index] = evergreen_kernel_decode(base, image, module->name, module->config,
-                                                             module->memory, &module->arena, error);
-        if (!module->decoded[index])
+        Decoded *decoded = &module->decoded[index];
+        if (!decoded_is_known(decoded) &&
+            !(decoded->kernel = evergreen_kernel_decode(base, image, module->name, module->config,
+                                                        module->memory, &module->arena, error)))
             fail(error, error->kind, "%s: kernel %s: %s", module->name, symbol, error->message);
-        return module->decoded[index];
+        return decoded_result(decoded, &module->arena, error);
     }
     fail(error, ERROR_NOT_FOUND, "%s has no kernel %s", module->name, symbol);
     return NULL;
@@ -86,7 +87,7 @@ Module *evergreen_load(const EvergreenImage *image, const Config *config, Addres
     module->name = arena_string(&module->arena, image->name, strlen(image->name));
     if (object_read(&module->object, image, &module->arena, error) &&
         check_gpu(config, &module->object, error) && copy_to_device(module, error)) {
-        module->decoded = arena_allocate(&module->arena, module->object.kernel_count, sizeof(Kernel *));
+        module->decoded = arena_allocate(&module->arena, module->object.kernel_count, sizeof(Decoded));
         return &module->module;
     }
     fail(error, error->kind, "%s: cannot load the object on %s: %s", image->name,

@@ -4,7 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ABSOLUTE_32 = 6, MAX_OBJECT_BYTES = 1 << 30, MAX_ARGUMENT_BYTES = 1 << 16 };
+#include "base/input_limits.h"
+#include "isa/elf_file.h"
+
+enum { ABSOLUTE_32 = 6, MAX_ARGUMENT_BYTES = 1 << 16 };
 
 /* The values that a driver writes to the GPU's registers to start a function. */
 typedef struct {
@@ -28,6 +31,11 @@ typedef struct {
 static bool damaged(Reader *reader, const char *part)
 {
     return fail(reader->error, ERROR_INVALID, "its %s is cut short or damaged", part);
+}
+
+static bool too_large(Error *error)
+{
+    return fail(error, ERROR_INVALID, "it is damaged, or larger than %d MiB", MAX_EVERGREEN_BYTES >> 20);
 }
 
 static bool read_header(Reader *reader)
@@ -61,8 +69,10 @@ static bool place_sections(Reader *reader)
         GElf_Shdr header;
         Elf_Data *data = section_data(reader, index, &header);
         const char *name = data ? elf_strptr(reader->elf, section_names, header.sh_name) : NULL;
-        if (!name || object->size + data->d_size > MAX_OBJECT_BYTES)
+        if (!name)
             return damaged(reader, "table of sections");
+        if (object->size + data->d_size > MAX_EVERGREEN_BYTES)
+            return too_large(reader->error);
         reader->places[index] = header.sh_flags & SHF_ALLOC ? object->size : UINT32_MAX;
         if (header.sh_flags & SHF_ALLOC)
             object->size += (uint32_t)round_up(data->d_size, OBJECT_ALIGNMENT);
@@ -82,7 +92,10 @@ static bool place_sections(Reader *reader)
         if (reader->places[index] != UINT32_MAX && data->d_buf)
             memcpy(object->bytes + reader->places[index], data->d_buf, data->d_size);
     }
-    return reader->symbols || damaged(reader, "table of symbols");
+    if (!reader->symbols)
+        return damaged(reader, "table of symbols");
+    return reader->symbols->d_size / sizeof(Elf32_Sym) <= MAX_EVERGREEN_SYMBOLS ||
+           fail(reader->error, ERROR_UNSUPPORTED, "it has more than %d symbols", MAX_EVERGREEN_SYMBOLS);
 }
 
 /* Where `size` bytes at an offset in a section are in the image, or UINT32_MAX. */
@@ -179,7 +192,7 @@ static bool find_code(Reader *reader, KernelImage *kernel)
     memcpy(&config, (const char *)reader->configs->d_buf + offset, sizeof config);
     kernel->gprs = config.gprs;
     kernel->stack_entries = config.stack_entries;
-    kernel->shared_bytes = (uint32_t)min_u64(config.shared_words * 4ull, MAX_OBJECT_BYTES);
+    kernel->shared_bytes = (uint32_t)min_u64(config.shared_words * 4ull, GIB);
     return true;
 }
 
@@ -214,10 +227,14 @@ static bool read_kernels(Reader *reader)
                     EVERGREEN_KERNELS_SECTION);
     const char *section = reader->kernels->d_buf;
     char *text = arena_string(reader->arena, section ?: "", section ? reader->kernels->d_size : 0);
-    object->kernels = arena_allocate(reader->arena, strlen(text) / 2 + 1, sizeof *object->kernels);
+    object->kernels = arena_allocate(reader->arena, min_u64(strlen(text) / 2 + 1, MAX_EVERGREEN_KERNELS),
+                                     sizeof *object->kernels);
     LineTable lines = line_table_read(reader->elf, reader->arena);
     char *arguments;
     for (const char *name; (name = evergreen_next_kernel(&text, &arguments));) {
+        if (object->kernel_count == MAX_EVERGREEN_KERNELS)
+            return fail(reader->error, ERROR_UNSUPPORTED, "it has more than %d kernels",
+                        MAX_EVERGREEN_KERNELS);
         KernelImage *kernel = &object->kernels[object->kernel_count++];
         kernel->name = name;
         kernel->lines = lines;
@@ -230,12 +247,16 @@ static bool read_kernels(Reader *reader)
 bool object_read(Object *object, const EvergreenImage *image, Arena *arena, Error *error)
 {
     *object = (Object){0};
+    if (image->size > MAX_EVERGREEN_BYTES)
+        return too_large(error);
     elf_version(EV_CURRENT);
     char *file =
         memcpy(allocate(image->size + 1, 1), image->bytes, image->size); /* libelf wants it aligned */
     Reader reader = {.object = object, .elf = elf_memory(file, image->size), .arena = arena, .error = error};
-    bool is_read = read_header(&reader) && place_sections(&reader) && relocate_sections(&reader) &&
-                   read_kernels(&reader);
+    bool is_read =
+        read_header(&reader) &&
+        (elf_parts_fit(reader.elf, image->size) || damaged(&reader, "table of sections or symbols")) &&
+        place_sections(&reader) && relocate_sections(&reader) && read_kernels(&reader);
     elf_end(reader.elf);
     free(reader.pointers.items);
     free(file);

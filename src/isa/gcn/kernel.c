@@ -3,9 +3,11 @@
 #include "isa/gcn/kernel.h"
 
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/demangle.h"
+#include "base/input_limits.h"
 
 enum { WORD_BYTES = 4, MAX_VGPRS = 256 };
 
@@ -15,7 +17,8 @@ const char gcn_no_instruction[] = "the word";
 typedef struct {
     Instruction instruction;
     uint64_t offset;
-    const Error *error;
+    const char *flaw; /* why there is none */
+    ErrorKind flaw_kind;
 } Found;
 
 typedef struct {
@@ -43,24 +46,26 @@ static bool read_descriptor(const CodeObject *object, const KernelMetadata *meta
 
 static void scan_span(Scan *scan, Span span)
 {
-    static const Error no_code = {ERROR_INVALID, "the code ends here"};
     uint64_t offset = span.start;
-    while (offset + WORD_BYTES <= span.end) {
+    while (offset + WORD_BYTES <= span.end && scan->found.count <= MAX_KERNEL_INSTRUCTIONS) {
         Found found = {.offset = offset};
         Error error;
         if (!gcn_decode(scan->object->processor, host_pointer(scan->object->base + offset),
-                        (span.end - offset) / WORD_BYTES, &found.instruction, &error))
-            found.error = arena_copy(scan->arena, &error, 1, sizeof error);
-        offset += found.error ? WORD_BYTES : found.instruction.bytes;
+                        (span.end - offset) / WORD_BYTES, &found.instruction, &error)) {
+            found.flaw = arena_string(scan->arena, error.message, strlen(error.message));
+            found.flaw_kind = error.kind;
+        }
+        offset += found.flaw ? WORD_BYTES : found.instruction.bytes;
         LIST_PUSH(scan->found, found);
     }
-    LIST_PUSH(scan->found, (Found){.offset = offset, .error = &no_code});
+    LIST_PUSH(scan->found,
+              (Found){.offset = offset, .flaw = "the code ends here", .flaw_kind = ERROR_INVALID});
 }
 
 static bool can_leave(const Scan *scan)
 {
     LIST_EACH(found, scan->found) {
-        OpcodeId id = found->error ? OP_s_nop : found->instruction.opcode->id;
+        OpcodeId id = found->flaw ? OP_s_nop : found->instruction.opcode->id;
         if (id == OP_s_swappc_b64 || id == OP_s_setpc_b64 || id == OP_s_call_b64)
             return true;
     }
@@ -117,6 +122,9 @@ static bool lower_all(GcnKernel *gcn, Lowering *lowering, const Scan *scan, Span
 {
     Kernel *kernel = &gcn->kernel;
     size_t count = scan->found.count;
+    if (count > MAX_KERNEL_INSTRUCTIONS)
+        return fail(lowering->error, ERROR_UNSUPPORTED, "it decodes to more than %d instructions",
+                    MAX_KERNEL_INSTRUCTIONS);
     Insn *code = arena_allocate(lowering->arena, count, sizeof *code);
     InsnOrigin *origins = arena_allocate(lowering->arena, count, sizeof *origins);
     WrittenInsn *written = arena_allocate(lowering->arena, count, sizeof *written);
@@ -133,18 +141,18 @@ static bool lower_all(GcnKernel *gcn, Lowering *lowering, const Scan *scan, Span
     for (uint32_t pc = 0; pc < count; pc++) {
         const Found *found = &scan->found.items[pc];
         const char *name =
-            found->error ? gcn_no_instruction : opcode_name(lowering->processor, found->instruction.opcode);
+            found->flaw ? gcn_no_instruction : opcode_name(lowering->processor, found->instruction.opcode);
         Insn blank = code[pc];
         lowering->address = gcn->object->base + found->offset;
-        if (found->error || !lower_instruction(lowering, &found->instruction, &code[pc])) {
-            const Error *why = found->error ? found->error : lowering->error;
+        if (found->flaw || !lower_instruction(lowering, &found->instruction, &code[pc])) {
+            const char *why = found->flaw ?: lowering->error->message;
             if (found->offset >= own.start && found->offset + WORD_BYTES <= own.end)
-                return fail(lowering->error, why->kind, "%s at 0x%" PRIx64 ": %s", name, found->offset,
-                            why->message);
+                return fail(lowering->error, found->flaw ? found->flaw_kind : lowering->error->kind,
+                            "%s at 0x%" PRIx64 ": %s", name, found->offset, why);
             blank.exec = fault_when_reached;
             blank.unit = UNIT_BRANCH;
             blank.flags = INSN_UNMASKED;
-            blank.details = arena_string(lowering->arena, why->message, strlen(why->message));
+            blank.details = arena_string(lowering->arena, why, strlen(why));
             code[pc] = blank;
         }
         if (!code[pc].dst)
@@ -174,7 +182,7 @@ static void count_registers(Kernel *kernel, const KernelDescriptor *descriptor, 
 static void describe(GcnKernel *gcn, Arena *arena)
 {
     const KernelMetadata *metadata = gcn->metadata;
-    char *name = cplus_demangle_v3(metadata->name, DMGL_PARAMS);
+    char *name = demangle(metadata->name, DMGL_PARAMS);
     gcn->packet_offset = (uint32_t)round_up(metadata->parameter_bytes, PACKET_BYTES);
     gcn->kernel = (Kernel){
         .symbol = metadata->name,

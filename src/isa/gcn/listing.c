@@ -36,8 +36,12 @@ static void print_instruction(const Kernel *kernel, uint32_t pc, FILE *out)
 static uint32_t jump_target(const Kernel *kernel, uint32_t pc)
 {
     Instruction instruction;
-    bool jumps = gcn_decode_at(kernel, pc, &instruction) && scalar_has_target(instruction.opcode);
-    return jumps ? kernel->code[pc].branch.target : NO_PC;
+    if (!gcn_decode_at(kernel, pc, &instruction) || !scalar_has_target(instruction.opcode))
+        return NO_PC;
+    /* Not from the decoded instruction, which has no target if it only faults. */
+    int64_t words = (int64_t)kernel->code[pc].fetch_index + (int16_t)instruction.immediate;
+    Address base = ((const GcnKernel *)kernel)->object->base;
+    return gcn_pc_at(kernel, base + (Address)words * kernel->fetch_unit + instruction.bytes);
 }
 
 static void visit_scalar(const Visitor *v, unsigned number, unsigned words)

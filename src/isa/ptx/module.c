@@ -9,18 +9,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *find_name(struct hsearch_data *table, const char *name)
-{
-    ENTRY *entry;
-    return hsearch_r((ENTRY){.key = (char *)name}, FIND, &entry, table) ? entry->data : NULL;
-}
+/* A table holds functions or variables, and both start with their name. */
+_Static_assert(offsetof(PtxFunction, name) == 0, "a function starts with its name");
+_Static_assert(offsetof(PtxVariable, name) == 0, "a variable starts with its name");
 
-static void set_name(struct hsearch_data *table, const char *name, void *symbol)
+static const char *name_of(const void *symbol) { return *(const char *const *)symbol; }
+static hashval_t hash_name(const void *symbol) { return htab_hash_string(name_of(symbol)); }
+static int have_same_name(const void *a, const void *b) { return strcmp(name_of(a), name_of(b)) == 0; }
+
+static htab_t new_table(void)
 {
-    ENTRY *entry;
-    hsearch_r((ENTRY){.key = (char *)name}, ENTER, &entry, table);
-    entry->data = symbol;
+    return htab_create_alloc(0, hash_name, have_same_name, NULL, allocate, free);
 }
+static void *find_name(htab_t table, const char *name) { return htab_find(table, &name); }
+static void set_name(htab_t table, void *symbol) { *htab_find_slot(table, symbol, INSERT) = symbol; }
 
 /* Of two definitions of a name, the stronger counts. An internal one is listed only so that the host can find
  * it. */
@@ -28,15 +30,14 @@ static int strength(PtxLinkage linkage) { return linkage == LINK_VISIBLE ? 2 : l
 
 static void link_functions(PtxModule *module)
 {
-    hcreate_r(2 * module->functions.count + 1, &module->function_names);
     LIST_EACH(item, module->functions) {
-        PtxFunction *function = *item, *rival = find_name(&module->function_names, function->name);
+        PtxFunction *function = *item, *rival = find_name(module->function_names, function->name);
         if ((function->has_body || function->alias_of) &&
             (!rival || strength(function->linkage) > strength(rival->linkage)))
-            set_name(&module->function_names, function->name, function);
+            set_name(module->function_names, function);
     }
     LIST_EACH(item, module->functions) {
-        PtxFunction *function = *item, *named = find_name(&module->function_names, function->name);
+        PtxFunction *function = *item, *named = find_name(module->function_names, function->name);
         function->definition =
             function->linkage != LINK_INTERNAL && named && strength(named->linkage) ? named : function;
     }
@@ -44,21 +45,20 @@ static void link_functions(PtxModule *module)
         if ((*item)->definition->alias_of)
             (*item)->definition = (*item)->definition->alias_of->definition;
     LIST_EACH(item, module->functions)
-        if ((*item)->is_kernel && find_name(&module->function_names, (*item)->name) == *item)
+        if ((*item)->is_kernel && find_name(module->function_names, (*item)->name) == *item)
             LIST_PUSH(module->kernels, (*item)->name);
 }
 
 static void link_variables(PtxModule *module)
 {
-    hcreate_r(2 * module->variables.count + 1, &module->variable_names);
     LIST_EACH(item, module->variables) {
-        PtxVariable *variable = *item, *rival = find_name(&module->variable_names, variable->name);
+        PtxVariable *variable = *item, *rival = find_name(module->variable_names, variable->name);
         if (variable->linkage != LINK_EXTERN &&
             (!rival || strength(variable->linkage) > strength(rival->linkage)))
-            set_name(&module->variable_names, variable->name, variable);
+            set_name(module->variable_names, variable);
     }
     LIST_EACH(item, module->variables) {
-        PtxVariable *variable = *item, *named = find_name(&module->variable_names, variable->name);
+        PtxVariable *variable = *item, *named = find_name(module->variable_names, variable->name);
         variable->definition =
             variable->linkage != LINK_INTERNAL && named && strength(named->linkage) ? named : variable;
     }
@@ -164,22 +164,20 @@ static bool load(PtxModule *module, const PtxText *texts, size_t count, Error *e
 static const Kernel *find_kernel(Module *base, const char *symbol, Error *error)
 {
     PtxModule *module = (PtxModule *)base;
-    PtxFunction *function = find_name(&module->function_names, symbol);
+    PtxFunction *function = find_name(module->function_names, symbol);
     if (!function || !function->is_kernel) {
         fail(error, ERROR_NOT_FOUND, "the PTX has no kernel %s", symbol);
         return NULL;
     }
     Decoded *decoded = &module->decoded[function->number];
-    if (decoded->error)
-        *error = *decoded->error;
-    else if (!decoded->kernel && !(decoded->kernel = ptx_decode(module, function, error)))
-        decoded->error = arena_copy(&module->arena, error, 1, sizeof *error);
-    return decoded->kernel;
+    if (!decoded_is_known(decoded))
+        decoded->kernel = ptx_decode(module, function, error);
+    return decoded_result(decoded, &module->arena, error);
 }
 
 static bool find_variable(Module *base, const char *symbol, Address *address, uint64_t *size)
 {
-    const PtxVariable *variable = find_name(&((PtxModule *)base)->variable_names, symbol);
+    const PtxVariable *variable = find_name(((PtxModule *)base)->variable_names, symbol);
     if (!variable || !lives_in_device_memory(variable))
         return false;
     *address = variable->address;
@@ -198,8 +196,8 @@ static void destroy(Module *base)
     PtxModule *module = (PtxModule *)base;
     LIST_EACH(address, module->allocations)
         address_space_release(module->memory, *address);
-    hdestroy_r(&module->function_names);
-    hdestroy_r(&module->variable_names);
+    htab_delete(module->function_names);
+    htab_delete(module->variable_names);
     free(module->functions.items);
     free(module->kernels.items);
     free(module->variables.items);
@@ -213,7 +211,9 @@ Module *ptx_load(const PtxText *texts, size_t count, const Config *config, Addre
     PtxModule *module = allocate(1, sizeof *module);
     *module = (PtxModule){.module = {find_kernel, find_variable, destroy, kernel_symbol, NULL},
                           .config = config,
-                          .memory = memory};
+                          .memory = memory,
+                          .function_names = new_table(),
+                          .variable_names = new_table()};
     if (vector_width_choose(&module->vector_width, error) && load(module, texts, count, error))
         return &module->module;
     destroy(&module->module);

@@ -2,14 +2,10 @@
 #pragma once
 
 #include "exec/lanes.h"
+#include "isa/decoded.h"
 #include "isa/ptx/parse/syntax.h"
 
-#include <search.h>
-
-typedef struct {
-    const Kernel *kernel;
-    const Error *error;
-} Decoded;
+#include <libiberty/hashtab.h>
 
 typedef struct {
     Module module;
@@ -22,7 +18,7 @@ typedef struct {
     LIST(PtxVariable *) variables;
     LIST(Address) allocations;
     Decoded *decoded; /* by function number */
-    struct hsearch_data function_names, variable_names;
+    htab_t function_names, variable_names;
     bool taken_addresses_marked;
 } PtxModule;
 

@@ -6,8 +6,9 @@
 #include <wchar.h>
 #include <wctype.h>
 
+#include "base/demangle.h"
+
 #define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
 
 /* The bytes of the printable character that `text` starts with, or 0. The program's locale may be any. */
 static size_t printable_bytes(const char *text, size_t size)
@@ -54,7 +55,7 @@ void print_json_string(FILE *out, const char *text)
 
 char *brief_name(const Kernel *kernel)
 {
-    char *name = cplus_demangle_v3(kernel->symbol, DMGL_ANSI);
+    char *name = demangle(kernel->symbol, DMGL_ANSI);
     return name ? name : xstrdup(kernel->symbol);
 }
 

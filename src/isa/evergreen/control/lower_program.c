@@ -1,4 +1,5 @@
 /* Lays the control-flow instructions out in their order, each with its clause behind it. */
+#include "base/input_limits.h"
 #include "isa/evergreen/control/control.h"
 
 #include <stdlib.h>
@@ -94,6 +95,9 @@ static bool lower_in_order(Layout *layout)
         Control control = control_decode(layout->program, address);
         if (!lower_control(layout, &control, address))
             return false;
+        if (next_pc(lowering) > MAX_EVERGREEN_INSTRUCTIONS)
+            return fail(lowering->error, ERROR_UNSUPPORTED, "it decodes to more than %d instructions",
+                        MAX_EVERGREEN_INSTRUCTIONS);
         if (control.ends_program)
             emit_bookkeeping(lowering, control.opcode->name, address, 0, end_program);
         else if (address + 1 == layout->program.count)

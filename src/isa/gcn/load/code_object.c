@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/input_limits.h"
+#include "isa/elf_file.h"
+
 enum { OS_ABI_HSA = 64, ABI_OF_VERSION_4 = 2, ABI_OF_VERSION_5 = 3, MACHINE_MASK = 0xff, NOTE_METADATA = 32 };
 enum { ABSOLUTE_LOW = 1, ABSOLUTE_HIGH = 2, ABSOLUTE_64 = 3, ABSOLUTE_32 = 6, RELATIVE_64 = 13 };
 
@@ -56,13 +59,14 @@ static bool load_segments(Loader *loader, AddressSpace *memory)
         if (segment.p_type != PT_LOAD)
             continue;
         if (!fits(segment.p_offset, segment.p_filesz, loader->file_size) ||
-            segment.p_filesz > segment.p_memsz || !fits(segment.p_vaddr, segment.p_memsz, 1024 * GIB))
+            segment.p_filesz > segment.p_memsz || !fits(segment.p_vaddr, segment.p_memsz, 1024 * GIB) ||
+            (segment.p_filesz && segment.p_vaddr + segment.p_filesz > MAX_IMAGE_BYTES))
             return damaged(loader, "table of segments");
         object->size = max_u64(object->size, segment.p_vaddr + segment.p_memsz);
         if (segment.p_flags & PF_X)
             object->code = (Span){segment.p_vaddr, segment.p_vaddr + segment.p_filesz / 4 * 4};
     }
-    if (!object->size || object->code.start % 4 || object->code.end > GIB)
+    if (!object->size || object->code.start % 4 || object->code.end > MAX_IMAGE_BYTES)
         return damaged(loader, "table of segments");
 
     /* Variables may ask for any alignment up to a page's. */
@@ -109,7 +113,7 @@ static bool relocate(Loader *loader, const GElf_Shdr *section, Elf_Data *data)
         GElf_Sym symbol;
         if (!gelf_getshdr(table, &table_header) ||
             !gelf_getsym(elf_getdata(table, NULL), (int)GELF_R_SYM(entry.r_info), &symbol) ||
-            !fits(entry.r_offset, bytes, object->size))
+            !fits(entry.r_offset, bytes, min_u64(object->size, MAX_IMAGE_BYTES)))
             return damaged(loader, "table of relocations");
         if (bytes != 8 && type != ABSOLUTE_LOW && type != ABSOLUTE_HIGH && type != ABSOLUTE_32)
             return fail(loader->error, ERROR_UNSUPPORTED, "it has a relocation of type %u", type);
@@ -184,13 +188,16 @@ bool code_object_load(CodeObject *object, const GcnImage *image, AddressSpace *m
     /* The linker puts the table of sections last. */
     size_t size = image->size != SIZE_MAX
                       ? image->size
-                      : min_u64(header.e_shoff, GIB) + header.e_shnum * sizeof(Elf64_Shdr);
+                      : min_u64(header.e_shoff, MAX_IMAGE_BYTES) + header.e_shnum * sizeof(Elf64_Shdr);
+    if (size > MAX_IMAGE_BYTES)
+        return fail(error, ERROR_INVALID, "it is damaged, or larger than %d MiB", MAX_IMAGE_BYTES >> 20);
     char *file = memcpy(allocate(1, size), image->bytes, size);
     elf_version(EV_CURRENT);
     Loader loader = {object, elf_memory(file, size), file, size, arena, error};
-    bool loaded = read_sections(&loader, PASS_NOTES) &&
-                  check_processor(&loader, header.e_flags & MACHINE_MASK) && load_segments(&loader, memory) &&
-                  read_sections(&loader, PASS_THE_REST);
+    bool loaded =
+        (elf_parts_fit(loader.elf, size) || damaged(&loader, "table of segments, sections or symbols")) &&
+        read_sections(&loader, PASS_NOTES) && check_processor(&loader, header.e_flags & MACHINE_MASK) &&
+        load_segments(&loader, memory) && read_sections(&loader, PASS_THE_REST);
     if (loaded)
         object->lines = line_table_read(loader.elf, arena);
     elf_end(loader.elf);

@@ -1,4 +1,5 @@
 /* A code object as a Module. */
+#include "isa/decoded.h"
 #include "isa/gcn/kernel.h"
 #include "isa/gcn/load/bundle.h"
 
@@ -12,7 +13,7 @@ typedef struct {
     const Config *config;
     AddressSpace *memory;
     CodeObject object;
-    const Kernel **decoded; /* in the order of the metadata */
+    Decoded *decoded; /* in the order of the metadata */
 } GcnModule;
 
 static const Kernel *find_kernel(Module *base, const char *symbol, Error *error)
@@ -22,11 +23,12 @@ static const Kernel *find_kernel(Module *base, const char *symbol, Error *error)
     LIST_EACH(metadata, object->metadata.kernels) {
         if (strcmp(metadata->name, symbol) != 0)
             continue;
-        const Kernel **decoded = &module->decoded[metadata - object->metadata.kernels.items];
-        if (!*decoded &&
-            !(*decoded = gcn_kernel_decode(base, object, metadata, module->config, &module->arena, error)))
+        Decoded *decoded = &module->decoded[metadata - object->metadata.kernels.items];
+        if (!decoded_is_known(decoded) &&
+            !(decoded->kernel =
+                  gcn_kernel_decode(base, object, metadata, module->config, &module->arena, error)))
             fail(error, error->kind, "%s: kernel %s: %s", object->name, symbol, error->message);
-        return *decoded;
+        return decoded_result(decoded, &module->arena, error);
     }
     fail(error, ERROR_NOT_FOUND, "%s has no kernel %s", object->name, symbol);
     return NULL;
@@ -97,7 +99,7 @@ Module *gcn_load(const GcnImage *image, const Config *config, AddressSpace *memo
     if (check_gpu(config, error) && bundle_choose(&chosen, config_processor_name(config), error) &&
         code_object_load(object, &chosen, memory, &module->arena, error)) {
         point_at_managed_variables(object);
-        module->decoded = arena_allocate(&module->arena, object->metadata.kernels.count, sizeof(Kernel *));
+        module->decoded = arena_allocate(&module->arena, object->metadata.kernels.count, sizeof(Decoded));
         return &module->module;
     }
     fail(error, error->kind, "%s: cannot load the code object on %s: %s", image->name,

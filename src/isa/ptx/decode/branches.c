@@ -97,9 +97,9 @@ static void drop_jump(const Routine *routine, const IndexList *predecessors, uin
 /* BSSY and BSYNC, which the first op after the join pays for. */
 static void charge_reconvergence(const Routine *routine, uint32_t join)
 {
-    for (uint32_t index = join; index < routine->blocks.count; index++) {
+    for (uint32_t index = join; index < routine->blocks.count && afford(routine, 1); index++) {
         LIST_EACH(op, routine->blocks.items[index].ops) {
-            if (!is_free(op)) {
+            if (!afford(routine, 1) || !is_free(op)) {
                 add_helpers(op, 2);
                 return;
             }
@@ -145,7 +145,8 @@ void add_stand_ins(Routine *routine)
         const Op *last = last_op(block);
         if (!last || last->insn.exec != exec_predicating_branch)
             continue;
-        Op jump = *last, nothing = {.insn.exec = exec_nothing, .origin = last->origin};
+        Op jump = *last,
+           nothing = {.insn.exec = exec_nothing, .values = last->values, .origin = last->origin};
         bool has_else = jump.insn.variant & BRANCH_HAS_ELSE;
         jump.insn = (Insn){.exec = exec_branch, .flags = INSN_BRANCH, .unit = UNIT_NONE};
         LIST_PUSH(block->ops, stand_in(jump, block + 1));

@@ -43,7 +43,8 @@ static void mark_taken_addresses(PtxModule *module)
 typedef struct {
     Decoder *decoder;
     LIST(Routine *) open;
-    uint32_t visits, components;
+    uint32_t visits, components, depth;
+    bool is_too_deep;
 } Search;
 
 static Routine *visit(Search *search, PtxFunction *function);
@@ -51,8 +52,15 @@ static Routine *visit(Search *search, PtxFunction *function);
 static void add_callee(Search *search, Routine *caller, PtxFunction *function)
 {
     Routine *callee = search->decoder->routine_of[function->number];
-    if (!callee)
+    enum { STEPS_FOR_A_CALLEE = 32 };
+    search->is_too_deep |= !callee && search->depth == MAX_CALL_DEPTH;
+    if (search->is_too_deep || !afford(caller, STEPS_FOR_A_CALLEE))
+        return;
+    if (!callee) {
+        search->depth++;
         callee = visit(search, function);
+        search->depth--;
+    }
     if (!callee->component)
         caller->low_visit = (uint32_t)min_u64(caller->low_visit, callee->low_visit);
     caller->recursive |= callee == caller;
@@ -70,6 +78,8 @@ static void add_callees(Search *search, Routine *caller, const CallOperands *cal
     }
     if (!module->taken_addresses_marked)
         mark_taken_addresses(module);
+    if (!afford(caller, module->functions.count))
+        return;
     LIST_EACH(function, module->functions)
         if (call_may_reach(call, *function))
             add_callee(search, caller, *function);
@@ -81,6 +91,7 @@ static Routine *visit(Search *search, PtxFunction *function)
     Routine *routine = decoder->routine_of[function->number] =
         arena_allocate(&decoder->scratch, 1, sizeof *routine);
     routine->function = function;
+    routine->steps_left = &decoder->steps_left;
     routine->visit = routine->low_visit = ++search->visits;
     size_t depth = search->open.count;
     LIST_PUSH(search->open, routine);
@@ -104,7 +115,7 @@ static Routine *visit(Search *search, PtxFunction *function)
     return routine;
 }
 
-void find_routines(Decoder *decoder, PtxFunction *kernel)
+bool find_routines(Decoder *decoder, PtxFunction *kernel)
 {
     Search search = {.decoder = decoder};
     decoder->routine_of =
@@ -119,4 +130,7 @@ void find_routines(Decoder *decoder, PtxFunction *kernel)
         *first = *last;
         *last = swapped;
     }
+    return !search.is_too_deep ||
+           fail(decoder->error, ERROR_UNSUPPORTED, "%s:%u: its functions call each other more than %d deep",
+                kernel->unit->name, kernel->line, MAX_CALL_DEPTH);
 }

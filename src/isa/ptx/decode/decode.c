@@ -1,9 +1,9 @@
 /* Runs the passes over a kernel and what it calls. */
+#include "base/demangle.h"
 #include "isa/ptx/decode/lower.h"
 #include "isa/ptx/notes.h"
 #include "isa/ptx/run/divergence.h"
 
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,17 +32,18 @@ static bool decode_routine(Decoder *decoder, Routine *routine)
 {
     /* Routines that call each other save their registers, so all start where the last of their other callers
      * ends. */
-    LIST_EACH(other, decoder->routines)
-        if (routine->recursive && (*other)->component == routine->component)
-            widen(&routine->base, (*other)->base);
-    if (!lower_routine(decoder, routine))
+    if (routine->recursive && afford(routine, decoder->routines.count))
+        LIST_EACH(other, decoder->routines)
+            if ((*other)->component == routine->component)
+                widen(&routine->base, (*other)->base);
+    if (decoder->steps_left < 0 || !lower_routine(decoder, routine))
         return false;
     if (decoder->config->assembler_fold)
         select_machine_code(decoder, routine);
     if (decoder->config->assembler_schedule)
         schedule_routine(decoder->config, routine);
-    if (routine->recursive)
-        save_across_recursion(decoder, routine);
+    if (routine->recursive && !save_across_recursion(decoder, routine))
+        return false;
     assign_rows(routine);
     mark_mbarrier_waits(routine);
     find_joins(routine);
@@ -50,7 +51,9 @@ static bool decode_routine(Decoder *decoder, Routine *routine)
     LIST_EACH(callee, routine->callees)
         if ((*callee)->component != routine->component)
             widen(&(*callee)->base, routine->end);
-    return true;
+    /* Its notes, which cannot be refused, clear a set of registers for each block. */
+    enum { BITS_CLEARED_IN_A_STEP = 1024 };
+    return afford(routine, routine->blocks.count * routine->registers.count / BITS_CLEARED_IN_A_STEP);
 }
 
 static void describe_kernel(const Decoder *decoder, const PtxFunction *function, Footprint footprint,
@@ -62,7 +65,9 @@ static void describe_kernel(const Decoder *decoder, const PtxFunction *function,
     const Config *config = decoder->config;
     const uint32_t *bound =
         function->required_threads[0] ? function->required_threads : function->max_threads;
-    kernel->max_threads = bound[0] * (uint32_t)max_u64(bound[1], 1) * (uint32_t)max_u64(bound[2], 1);
+    kernel->max_threads = bound[0];
+    for (unsigned axis = 1; axis < 3; axis++)
+        kernel->max_threads = (uint32_t)min_u64(kernel->max_threads * max_u64(bound[axis], 1), UINT32_MAX);
     for (unsigned axis = 0; axis < 3 && function->required_threads[0]; axis++)
         kernel->required_block[axis] = (uint32_t)max_u64(function->required_threads[axis], 1);
     uint64_t most = function->max_registers ? function->max_registers : MOST_REGISTERS;
@@ -97,7 +102,7 @@ static void describe_kernel(const Decoder *decoder, const PtxFunction *function,
 
 static const char *source_name(Arena *arena, const char *symbol)
 {
-    char *demangled = cplus_demangle_v3(symbol, DMGL_PARAMS);
+    char *demangled = demangle(symbol, DMGL_PARAMS);
     const char *name = demangled ? arena_string(arena, demangled, strlen(demangled)) : symbol;
     free(demangled);
     return name;
@@ -128,7 +133,8 @@ static bool decode(Decoder *decoder, PtxFunction *function, PtxKernel *kernel)
     kernel->kernel.name = source_name(&decoder->module->arena, function->name);
     kernel->independent_lanes = decoder->config->core_divergence == DIVERGENCE_INDEPENDENT;
     lay_out_parameters(decoder, function, &kernel->kernel);
-    find_routines(decoder, function);
+    if (!find_routines(decoder, function))
+        return false;
     Footprint footprint = {0};
     LIST_EACH(routine, decoder->routines) {
         if (!decode_routine(decoder, *routine))
@@ -140,6 +146,12 @@ static bool decode(Decoder *decoder, PtxFunction *function, PtxKernel *kernel)
         return false;
     describe_kernel(decoder, function, footprint, &kernel->kernel);
     return true;
+}
+
+static Decoder new_decoder(PtxModule *module, Error *error)
+{
+    return (Decoder){
+        .module = module, .config = module->config, .error = error, .steps_left = MAX_DECODE_STEPS};
 }
 
 static void free_routine(Routine *routine)
@@ -167,9 +179,14 @@ static void free_decoder(Decoder *decoder)
 
 const Kernel *ptx_decode(PtxModule *module, PtxFunction *function, Error *error)
 {
-    Decoder decoder = {.module = module, .config = module->config, .error = error};
+    Decoder decoder = new_decoder(module, error);
     PtxKernel *kernel = arena_allocate(&module->arena, 1, sizeof *kernel);
     bool decoded = decode(&decoder, function, kernel);
+    if (decoder.steps_left < 0)
+        decoded = fail(error, ERROR_UNSUPPORTED,
+                       "%s:%u: the kernel is too complex to decode: it has too many branches, calls or live "
+                       "registers together",
+                       function->unit->name, function->line);
     free_decoder(&decoder);
     if (!decoded)
         return NULL;
@@ -184,9 +201,10 @@ const PtxNotes *ptx_notes(const Kernel *kernel)
         return original->notes;
     PtxModule *module = (PtxModule *)kernel->module;
     Error error;
-    Decoder decoder = {.module = module, .config = module->config, .error = &error};
+    Decoder decoder = new_decoder(module, &error);
     if (!decode(&decoder, original->function, &again) || again.kernel.code_count != kernel->code_count)
         abort(); /* decoding depends on nothing that can change */
+    decoder.steps_left = INT64_MAX;
     original->notes = take_notes(&decoder, kernel);
     free_decoder(&decoder);
     return original->notes;

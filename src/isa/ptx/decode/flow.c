@@ -4,6 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool afford_round(const Routine *routine)
+{
+    uint64_t steps = routine->blocks.count;
+    LIST_EACH(block, routine->blocks)
+        LIST_EACH(op, block->ops)
+            steps += 2 * (1 + op_value_count(op));
+    return afford(routine, steps);
+}
+
 RegisterSet *new_register_set(const Routine *routine)
 {
     return allocate(set_words(routine), sizeof(RegisterSet));
@@ -63,6 +72,7 @@ Liveness find_liveness(const Routine *routine)
               *writers = allocate(registers, sizeof *writers);
     uint32_t *last_written = allocate(blocks, sizeof *last_written); /* the register, plus one */
     find_mentions(routine, readers, writers);
+    uint64_t pairs = 0;
     for (uint32_t reg = 0; reg < registers; reg++) {
         IndexList *pending = &readers[reg];
         LIST_EACH(block, writers[reg])
@@ -71,6 +81,10 @@ Liveness find_liveness(const Routine *routine)
             uint32_t block = pending->items[--pending->count];
             if (ends_with(&liveness.in[block], reg))
                 continue;
+            if (++pairs > MAX_LIVE_PAIRS)
+                *routine->steps_left = -1;
+            if (!afford(routine, 2 * (1 + predecessors[block].count)))
+                break;
             LIST_PUSH(liveness.in[block], reg);
             LIST_EACH(before, predecessors[block]) {
                 if (!ends_with(&liveness.out[*before], reg))
@@ -113,6 +127,7 @@ void step_back(const Routine *routine, const Op *op, RegisterSet *live)
 /* Post-dominators are found by the iterative algorithm of Cooper, Harvey and Kennedy, on the reversed graph.
  */
 typedef struct {
+    const Routine *routine;
     Block *blocks;
     IndexList *predecessors;
     uint32_t *rank; /* in post-order, from 1; 0 until it is reached */
@@ -144,7 +159,7 @@ static void search_backwards(ReverseSearch *search, uint32_t root)
 
 static uint32_t common_join(const ReverseSearch *search, uint32_t a, uint32_t b)
 {
-    while (a != b) {
+    while (a != b && afford(search->routine, 1)) {
         if (search->rank[a] < search->rank[b])
             a = search->blocks[a].join;
         else
@@ -160,13 +175,14 @@ static void find_joins_towards(ReverseSearch *search, uint32_t root)
     size_t first = search->order.count;
     search_backwards(search, root);
     search->blocks[root].join = root;
-    for (bool changed = true; changed;) {
+    for (bool changed = true; changed && afford(search->routine, search->order.count - first);) {
         changed = false;
         for (size_t position = search->order.count - 1; position-- > first;) {
             Block *block = &search->blocks[search->order.items[position]];
             uint32_t join = NO_BLOCK;
             LIST_EACH(next, block->successors)
-                if (search->rank[*next] > first && search->blocks[*next].join != NO_BLOCK)
+                if (afford(search->routine, 1) && search->rank[*next] > first &&
+                    search->blocks[*next].join != NO_BLOCK)
                     join = join == NO_BLOCK ? *next : common_join(search, join, *next);
             changed |= block->join != join;
             block->join = join;
@@ -179,7 +195,7 @@ void find_joins(Routine *routine)
 {
     size_t count = routine->blocks.count;
     ReverseSearch search = {
-        routine->blocks.items, find_predecessors(routine), allocate(count, sizeof(uint32_t)), {0}};
+        routine, routine->blocks.items, find_predecessors(routine), allocate(count, sizeof(uint32_t)), {0}};
     LIST_EACH(block, routine->blocks)
         block->join = NO_BLOCK;
     for (uint32_t root = (uint32_t)count; root-- > 0;)

@@ -31,10 +31,20 @@ static bool is_settled(const Usage *usage, Value value)
     return value.kind == VALUE_CONSTANT || (value.kind == VALUE_REGISTER && usage[value.index].settled);
 }
 
-static Value read_through(const Usage *usage, Value value)
+static bool is_replaced(const Usage *usage, Value value)
 {
-    while (value.kind == VALUE_REGISTER && usage[value.index].replacement.kind != VALUE_SINK)
-        value = usage[value.index].replacement;
+    return value.kind == VALUE_REGISTER && usage[value.index].replacement.kind != VALUE_SINK;
+}
+
+/* Halves the chain of replacements on its way. */
+static Value read_through(Usage *usage, Value value)
+{
+    while (is_replaced(usage, value)) {
+        Value *next = &usage[value.index].replacement;
+        if (is_replaced(usage, *next))
+            *next = usage[next->index].replacement;
+        value = *next;
+    }
     return value;
 }
 
@@ -138,7 +148,7 @@ void fold_routine(Routine *routine)
 {
     propagate_copies(routine);
     Usage *usage = count_usage(routine);
-    while (remove_unused(routine, usage))
+    while (afford_round(routine) && remove_unused(routine, usage))
         continue;
     free(usage);
 

@@ -7,6 +7,7 @@
 
 typedef struct {
     const Decoder *decoder;
+    const Routine *routine;
     Uses *uses;
     LoopSpan *spans;
     RegisterSet *addresses; /* the registers that only ever go into addresses, by way of additions */
@@ -223,8 +224,9 @@ static bool has_reciprocal(const Fusion *f, const Op *op, uint32_t block)
     if (!writer)
         return false;
     LIST_EACH(reader, f->uses[divisor.index].readers)
-        if (reader->block == block && reader->op < op && reader->op->idiom == IDIOM_DIVIDE &&
-            same_register(op_uses(reader->op)[1], divisor))
+        if (!afford(f->routine, 1) ||
+            (reader->block == block && reader->op < op && reader->op->idiom == IDIOM_DIVIDE &&
+             same_register(op_uses(reader->op)[1], divisor)))
             return true;
     return f->spans[block].last && !span_has(f->spans[block], writer->block);
 }
@@ -246,7 +248,7 @@ static void simplify(const Fusion *f, Op *op, uint32_t block)
 
 void fuse_routine(const Decoder *decoder, Routine *routine)
 {
-    Fusion f = {decoder, find_uses(routine), find_loop_spans(routine), new_register_set(routine)};
+    Fusion f = {decoder, routine, find_uses(routine), find_loop_spans(routine), new_register_set(routine)};
     Block *blocks = routine->blocks.items;
     for (size_t block = routine->blocks.count; block-- > 0;)
         for (size_t position = blocks[block].ops.count; position-- > 0;)

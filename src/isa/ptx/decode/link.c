@@ -67,9 +67,10 @@ static Operand operand_of(Linker *linker, const Routine *routine, Value value)
 }
 
 /* Every way round a loop has a backward branch, and each of its blocks lies within the span of one. */
-static bool spans_a_poll(const Linker *linker, const Block *first, const Block *last)
+static bool spans_a_poll(const Linker *linker, const Routine *routine, const Block *first, const Block *last)
 {
-    for (const Block *block = first; block <= last && linker->any_polls; block++)
+    for (const Block *block = first;
+         block <= last && linker->any_polls && afford(routine, 1 + block->ops.count); block++)
         LIST_EACH(op, block->ops)
             if (op->polls || op->kind == OP_CALL)
                 return true;
@@ -84,7 +85,7 @@ static void set_targets(Linker *linker, const Routine *routine, const Block *blo
     if (op->kind == OP_JUMP) {
         in->branch.target = blocks[op->target].pc;
         in->branch.join = join;
-        in->variant |= spans_a_poll(linker, &blocks[op->target], block) ? BRANCH_SPINS : 0;
+        in->variant |= spans_a_poll(linker, routine, &blocks[op->target], block) ? BRANCH_SPINS : 0;
     } else if (op->kind == OP_JUMP_TABLE) {
         in->branch.join = join;
         in->variant = (uint32_t)linker->jump_targets.count;
@@ -105,7 +106,8 @@ static const char *source_file_of(const PtxUnit *unit, uint32_t file, uint32_t l
 
 static void find_caller(const PtxUnit *unit, uint32_t number, InsnOrigin *origin)
 {
-    for (; number; number = unit->positions[number - 1].inlined_at) {
+    for (unsigned depth = 0; number && depth < MAX_NESTING;
+         number = unit->positions[number - 1].inlined_at, depth++) {
         const PtxPosition *caller = &unit->positions[number - 1];
         const char *file = source_file_of(unit, caller->file, caller->line);
         if (file && !is_library_header(file) && !strstr(file, TRITON_LIBRARY)) {
@@ -203,10 +205,12 @@ static void lay_out_code(Linker *linker)
 {
     Kernel *kernel = &linker->kernel->kernel;
     size_t operands = 0, written = 0;
+    Value *no_values = arena_allocate(&linker->decoder->scratch, 0, sizeof(Value));
     LIST_EACH(routine, linker->decoder->routines) {
         LIST_EACH(block, (*routine)->blocks) {
             if (block->written_count && !block->ops.count) /* something has to count its instructions */
                 LIST_PUSH(block->ops, (Op){.insn = {.exec = exec_nothing, .unit = UNIT_NONE},
+                                           .values = no_values,
                                            .origin = block->first_written});
             block->pc = kernel->code_count;
             kernel->code_count += (uint32_t)block->ops.count;

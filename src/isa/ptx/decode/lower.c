@@ -223,12 +223,15 @@ static bool ends_block(const PtxInstruction *instruction)
            has_opcode(instruction, "trap");
 }
 
-static void mark_labels(const PtxOperand *operand, uint32_t *starts_block)
+static void mark_labels(Lowering *l, const PtxOperand *operand, uint32_t *starts_block)
 {
+    enum { STEPS_FOR_A_TARGET = 32 }; /* many jumps can share one list, and each keeps a copy */
+    if (operand->kind == OPERAND_LIST && !afford(l->routine, (uint64_t)STEPS_FOR_A_TARGET * operand->count))
+        l->failed = true;
     if (operand->kind == OPERAND_LABEL)
         starts_block[operand->value] = true;
-    for (uint32_t index = 0; operand->kind == OPERAND_LIST && index < operand->count; index++)
-        mark_labels(&operand->items[index], starts_block);
+    for (uint32_t index = 0; operand->kind == OPERAND_LIST && index < operand->count && !l->failed; index++)
+        mark_labels(l, &operand->items[index], starts_block);
 }
 
 /* All returns lead to the epilogue, where a warp reconverges before it leaves. A function's only `ret`, if it
@@ -253,7 +256,7 @@ static void cut_blocks(Lowering *l)
         const PtxInstruction *instruction = &function->instructions[index];
         starts_block[index + 1] |= ends_block(instruction);
         for (uint32_t position = 0; position < instruction->operand_count; position++)
-            mark_labels(&instruction->operands[position], starts_block);
+            mark_labels(l, &instruction->operands[position], starts_block);
     }
     LIST_PUSH(l->routine->blocks, (Block){0});
     for (uint32_t index = 0; index <= count; index++) {

@@ -164,6 +164,8 @@ void lower_epilogue(Lowering *l)
 
 static bool may_recurse(const Lowering *l, const CallOperands *call, const PtxFunction *callee)
 {
+    if (!l->routine->recursive || !afford(l->routine, l->routine->callees.count))
+        return false;
     LIST_EACH(routine, l->routine->callees)
         if ((*routine)->component == l->routine->component &&
             (callee ? (*routine)->function == callee : call_may_reach(call, (*routine)->function)))
@@ -300,16 +302,18 @@ static uint32_t transfer_live(Lowering *l, const RegisterSet *live, uint32_t kin
     return (uint32_t)round_up(bytes, STACK_ALIGN);
 }
 
-void save_across_recursion(Decoder *decoder, Routine *routine)
+bool save_across_recursion(Decoder *decoder, Routine *routine)
 {
     Liveness liveness = find_liveness(routine);
     RegisterSet *live = new_register_set(routine);
+    Lowering l = {.decoder = decoder, .routine = routine, .function = routine->function};
     for (uint32_t index = 0; index < routine->blocks.count; index++) {
         OpList ops = routine->blocks.items[index].ops, saved = {0};
-        Lowering l = {.decoder = decoder, .routine = routine, .function = routine->function, .ops = &saved};
+        l.ops = &saved;
         for (size_t position = 0; position < ops.count; position++) {
             l.origin = ops.items[position].origin;
-            if (!ops.items[position].recurses) {
+            if (!ops.items[position].recurses || l.failed ||
+                !afford(routine, 4 * (ops.count - position) + 2 * routine->registers.count)) {
                 LIST_PUSH(saved, ops.items[position]);
                 continue;
             }
@@ -329,4 +333,5 @@ void save_across_recursion(Decoder *decoder, Routine *routine)
     }
     free(live);
     free_liveness(&liveness);
+    return !l.failed;
 }

@@ -67,12 +67,15 @@ static void load_for_arithmetic(Loader *loader, Op *op, uint32_t block)
 }
 
 /* The halves of a pointer that a loop steps are added in any two registers, and then moved to a pair. */
-static void pair_pointer(const Uses *uses, const LoopSpan *spans, Op *add, uint32_t block)
+static void pair_pointer(const Routine *routine, const Uses *uses, const LoopSpan *spans, Op *add,
+                         uint32_t block)
 {
     Value pointer = op_uses(add)[0];
     if (add->idiom != IDIOM_ADD || add->insn.slots != 2 || !same_register(add->values[0], pointer))
         return;
     LIST_EACH(reader, uses[pointer.index].readers) {
+        if (!afford(routine, 1))
+            return;
         if (span_has(spans[block], reader->block) && is_address_in(reader->op, pointer) &&
             !reader->op->insn.memory.offset) {
             add_helpers(add, 2);
@@ -104,7 +107,7 @@ void charge_operands(const Decoder *decoder, Routine *routine)
             if (is_free(op))
                 continue;
             if (op->idiom == IDIOM_ADD)
-                pair_pointer(uses, spans, op, block);
+                pair_pointer(routine, uses, spans, op, block);
             if (!spans[block].last && !loader.outside && routine->function->is_kernel)
                 add_helpers(op, start_slots(&loader));
             loader.outside = spans[block].last ? loader.outside : op;

@@ -8,15 +8,22 @@
 static bool *find_divergent(const Routine *routine, const RegisterSet *varying)
 {
     uint32_t count = (uint32_t)routine->blocks.count;
-    bool *divergent = allocate(count, sizeof *divergent);
+    uint32_t *ends =
+        allocate(count + 1, sizeof *ends); /* by block: of the longest stretch that starts there */
     for (uint32_t index = 0; index < count; index++) {
         const Block *block = &routine->blocks.items[index];
         const Op *jump = last_op(block);
         if (!jump || jump->kind != OP_JUMP || jump->target == count - 1 || !reads_any(jump, varying))
             continue;
-        for (uint64_t inner = min_u64(jump->target, index + 1); inner < min_u64(block->join, count); inner++)
-            divergent[inner] = true;
+        uint32_t *end = &ends[min_u64(jump->target, index + 1)];
+        *end = (uint32_t)max_u64(*end, block->join);
     }
+    bool *divergent = allocate(count, sizeof *divergent);
+    for (uint32_t index = 0, end = 0; index < count; index++) {
+        end = (uint32_t)max_u64(end, ends[index]);
+        divergent[index] = index < end;
+    }
+    free(ends);
     return divergent;
 }
 

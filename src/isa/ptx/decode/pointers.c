@@ -87,7 +87,11 @@ Pointer *find_pointers(const PtxFunction *function)
         for (uint32_t element = 0; parameter->space == PTX_REG && element < parameter->elements; element++)
             pointers[parameter->reg + element] = none;
     }
-    for (bool changed = true; changed;) {
+    enum { MOST_ROUNDS = 256 }; /* a round follows pointers over one backward jump */
+    for (unsigned round = 0, changed = true; changed; round++) {
+        if (round == MOST_ROUNDS)
+            for (uint32_t reg = 0; reg < function->register_count; reg++)
+                pointers[reg] = unsure;
         changed = false;
         for (uint32_t index = 0; index < function->instruction_count; index++) {
             const PtxInstruction *instruction = &function->instructions[index];

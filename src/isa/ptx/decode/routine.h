@@ -6,6 +6,7 @@
  * Each kernel is decoded with its own copy of every function that it can call. */
 #pragma once
 
+#include "base/input_limits.h"
 #include "isa/ptx/decode/idioms.h"
 #include "isa/ptx/module.h"
 #include "isa/ptx/ops/select.h"
@@ -95,6 +96,7 @@ typedef struct Routine {
     Value return_address;
     uint8_t *written_units; /* the class of each instruction as written */
     uint32_t visit, low_visit;
+    int64_t *steps_left; /* the decoder's */
 } Routine;
 
 typedef struct {
@@ -106,11 +108,22 @@ typedef struct {
     Routine **routine_of;     /* by function number */
     LIST(Constant) constants;
     uint32_t *constant_table, constant_table_size;
-    LIST(PtxVariable *) placed; /* those whose `address` is this decoder's, and must be cleared */
+    LIST(PtxVariable *) placed;        /* those whose `address` is this decoder's, and must be cleared */
+    uint64_t op_count, register_count; /* that lowering has made, in all routines */
+    int64_t steps_left;
     uint32_t fixed_words;
     uint32_t shared_bytes, system_shared_bytes, dynamic_shared_align;
     bool uses_fixed_rows, uses_stack, uses_heap, pools_registers;
 } Decoder;
+
+/* Work that can grow faster than the kernel is paid for in steps. Once they have run out, a pass cuts such
+ * work short with any result that is safe to read, and the kernel is refused. */
+static inline bool afford(const Routine *routine, uint64_t steps)
+{
+    return (*routine->steps_left -= (int64_t)steps) >= 0;
+}
+
+bool afford_round(const Routine *routine); /* of a loop over all its ops */
 
 static inline bool op_guarded(const Op *op) { return op->insn.flags & INSN_GUARDED; }
 static inline Value *op_uses(const Op *op) { return op->values + op->insn.dst_count; }
@@ -172,7 +185,7 @@ static inline bool op_has_effects(const Op *op)
 bool has_opcode(const PtxInstruction *instruction, const char *opcode);
 
 /* Makes a routine for the kernel and for everything that it can call. */
-void find_routines(Decoder *decoder, PtxFunction *kernel);
+bool find_routines(Decoder *decoder, PtxFunction *kernel);
 
 /* The operands of a call; absent lists are empty. False if they are not a call's. */
 typedef struct {
@@ -193,7 +206,7 @@ void charge_branches(const Routine *routine);
 void choose_pipelines(const Decoder *decoder, const Routine *routine);
 void add_stand_ins(Routine *routine);
 void schedule_routine(const Config *config, Routine *routine);
-void save_across_recursion(Decoder *decoder, Routine *routine);
+bool save_across_recursion(Decoder *decoder, Routine *routine);
 void assign_rows(Routine *routine);
 void mark_mbarrier_waits(Routine *routine);
 void find_joins(Routine *routine);

@@ -267,7 +267,8 @@ bool unroll_loops(Decoder *decoder, Routine *routine)
         Loop loop = {decoder, routine, old[index].ops.items, (unsigned)old[index].ops.count - 1,
                      &liveness.out[index]};
         Op test;
-        if (is_short_loop(routine->function, &old[index], index) && make_test(&loop, &test)) {
+        if (is_short_loop(routine->function, &old[index], index) && make_test(&loop, &test) &&
+            afford(routine, UNROLLED_TRIPS * (loop.count + loop.live_out->count) * loop.count)) {
             LIST_RESERVE(routine->blocks, starts[index] + NEW_BLOCKS);
             unroll(&loop, &old[index], test, starts[index], &routine->blocks.items[starts[index]]);
             routine->blocks.count += NEW_BLOCKS;

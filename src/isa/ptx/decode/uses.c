@@ -40,7 +40,7 @@ LoopSpan *find_loop_spans(const Routine *routine)
     LoopSpan *spans = allocate(routine->blocks.count, sizeof *spans);
     for (uint32_t last = 0; last < routine->blocks.count; last++)
         LIST_EACH(first, routine->blocks.items[last].successors)
-            for (uint32_t block = *first; block <= last; block++)
+            for (uint32_t block = *first; block <= last && afford(routine, 1); block++)
                 if (!spans[block].last || last - *first < spans[block].last - spans[block].first)
                     spans[block] = (LoopSpan){*first, last};
     return spans;
@@ -66,7 +66,7 @@ static bool varies_by_itself(const Op *op)
 RegisterSet *find_varying(const Routine *routine)
 {
     RegisterSet *varying = new_register_set(routine);
-    for (bool changed = true; changed;) {
+    for (bool changed = true; changed && afford_round(routine);) {
         changed = false;
         LIST_EACH(block, routine->blocks) {
             LIST_EACH(op, block->ops) {

@@ -43,6 +43,8 @@ Value literal(Lowering *l, Width width, uint64_t value)
 
 Value new_register(Lowering *l, Width width)
 {
+    if (++l->decoder->register_count > MAX_KERNEL_REGISTERS)
+        unsupported(l, "the kernel needs more than %d virtual registers", MAX_KERNEL_REGISTERS);
     LIST_PUSH(l->routine->registers, (Register){.width = width});
     return (Value){VALUE_REGISTER, width, (uint32_t)l->routine->registers.count - 1};
 }
@@ -71,6 +73,8 @@ Value written_register(const Lowering *l, uint32_t reg)
 Op *emit(Lowering *l, ExecFn exec, UnitClass unit, const Value *values, unsigned dst_count,
          unsigned src_count)
 {
+    if (++l->decoder->op_count > MAX_KERNEL_INSTRUCTIONS)
+        unsupported(l, "the kernel decodes to more than %d instructions", MAX_KERNEL_INSTRUCTIONS);
     bool costs = unit != UNIT_NONE;
     Op op = {
         .insn = {.exec = exec,

@@ -90,7 +90,7 @@ static Residue *find_residues(const Decoder *decoder, const Routine *routine)
     LIST_EACH(reg, liveness.in[0])
         residues[*reg] = any_value;
     free_liveness(&liveness);
-    for (bool changed = true; changed;) {
+    for (bool changed = true; changed && afford_round(routine);) {
         changed = false;
         LIST_EACH(block, routine->blocks)
             LIST_EACH(op, block->ops)

@@ -36,6 +36,9 @@ static bool is_decided_by_mbarrier(const Block *block, RegisterSet *varying)
  * answer. */
 static bool only_returns(const Routine *routine, uint32_t test, uint32_t next)
 {
+    enum { BYTES_CLEARED_IN_A_STEP = 64 };
+    if (!afford(routine, (routine->blocks.count + routine->registers.count / 8) / BYTES_CLEARED_IN_A_STEP))
+        return false;
     RegisterSet *varying = new_register_set(routine);
     bool *reached = allocate(routine->blocks.count, sizeof *reached), idle = true;
     IndexList pending = {0};
@@ -46,6 +49,7 @@ static bool only_returns(const Routine *routine, uint32_t test, uint32_t next)
             continue;
         reached[index] = true;
         const Block *block = &routine->blocks.items[index];
+        idle = afford(routine, 4 * (block->ops.count + block->successors.count));
         LIST_EACH(op, block->ops) {
             idle &= is_idle(op);
             mark_results(op, varying, true);

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { MAX_FILE_NUMBER = 1 << 20 };
-
 /* A backslash only protects the character behind it. */
 static const char *parse_string(Parser *p)
 {
@@ -29,6 +27,8 @@ static void parse_file(Parser *p)
     const char *name = parse_string(p);
     if (looking_at(p, TOKEN_STRING))
         name = parse_string(p);
+    if (strlen(name) > MAX_FILE_NAME_BYTES)
+        parser_fail(p, "the name of a file is longer than %d bytes", MAX_FILE_NAME_BYTES);
     while (strncmp(name, "./", 2) == 0)
         name += 2;
     p->source_files.items[number] = name;

@@ -1,15 +1,10 @@
 /* Turns an initialiser into a variable's first bytes, and a list of the addresses still to be filled in. */
 #include "isa/ptx/parse/parser.h"
 
-/* Short inner lists leave gaps, so a few characters could otherwise ask for all of the host's memory. */
-enum { MAX_GAP_BYTES = 64 << 20, MAX_BYTES_PER_CHARACTER = 8 };
-
 static void store(Parser *p, const PtxVariable *variable, uint64_t offset, unsigned __int128 value)
 {
-    uint64_t bytes = scalar_bytes(variable->type), end = offset + bytes;
-    if (end > MAX_GAP_BYTES + MAX_BYTES_PER_CHARACTER * p->text_length)
-        parser_fail(p, "the initialiser of '%s' leaves gaps of more than %d MiB", variable->name,
-                    MAX_GAP_BYTES >> 20);
+    parser_expand(p, offset - p->initial.count); /* short inner lists leave gaps */
+    uint64_t end = offset + scalar_bytes(variable->type);
     LIST_RESERVE(p->initial, end);
     while (p->initial.count < offset)
         p->initial.items[p->initial.count++] = 0;

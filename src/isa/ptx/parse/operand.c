@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { MAX_BRANCH_TARGETS = 1 << 20 };
-
 static PtxOperand parse_operand(Parser *p);
 
 static void push(Parser *p, PtxOperand operand) { LIST_PUSH(p->operands, operand); }
@@ -269,8 +267,6 @@ PtxOperand parse_branch_targets(Parser *p)
             continue;
         }
         uint32_t count = parser_expect_count(p, "the number of labels");
-        if (p->operands.count + count > MAX_BRANCH_TARGETS)
-            parser_fail(p, "a list holds at most %d branch targets", MAX_BRANCH_TARGETS);
         for (uint32_t i = 0; i < count; i++)
             push_label_use(p, scope_numbered_name(p, name, i), line);
         parser_expect(p, '>');

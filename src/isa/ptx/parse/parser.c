@@ -57,3 +57,11 @@ void parser_nest(Parser *p)
     if (++p->nesting > MAX_NESTING)
         parser_fail(p, "blocks, brackets or operators are nested more than %d deep", MAX_NESTING);
 }
+
+void parser_expand(Parser *p, uint64_t bytes)
+{
+    if (bytes > MAX_EXPANSION_BYTES - p->expansion_bytes)
+        parser_fail(p, "ranges of names and gaps in initialisers expand to more than %d MiB",
+                    MAX_EXPANSION_BYTES >> 20);
+    p->expansion_bytes += bytes;
+}

@@ -6,12 +6,10 @@
  * belongs to the Parser or the arena, so a jump leaks nothing. */
 #pragma once
 
+#include "base/input_limits.h"
 #include "isa/ptx/parse/lexer.h"
 
 #include <setjmp.h>
-
-/* Of blocks, brackets and operators together. It bounds the use of the host's stack. */
-enum { MAX_NESTING = 200 };
 
 /* One declaration of a name. */
 typedef struct Binding {
@@ -43,7 +41,7 @@ typedef struct {
     Lexer lexer;
     NameTable names;
     unsigned warp_size, nesting;
-    size_t text_length;
+    uint64_t expansion_bytes;
     Arena *arena;  /* for the result */
     Arena scratch; /* for bindings */
     jmp_buf *recovery;
@@ -88,6 +86,7 @@ void parser_expect(Parser *p, char punctuation);
 Name *parser_expect_name(Parser *p, const char *wanted);
 uint32_t parser_expect_count(Parser *p, const char *wanted); /* a literal that fits in 32 bits */
 void parser_nest(Parser *p);
+void parser_expand(Parser *p, uint64_t bytes); /* counts what a few characters make the parser keep */
 
 static inline void parser_unnest(Parser *p) { p->nesting--; }
 static inline const Token *current(const Parser *p) { return &p->lexer.token; }
@@ -139,8 +138,6 @@ static inline bool is_integer_constant(Constant value)
 }
 
 /* variable.c and initialiser.c */
-
-enum { MAX_DIMENSIONS = 16 };
 
 /* An array's lengths, outermost first, then a vector's. The first is 0 when it was left out. */
 typedef struct {

@@ -73,6 +73,8 @@ Binding *scope_declare(Parser *p, Name *name, Role role, uint32_t line)
 
 Name *scope_numbered_name(Parser *p, const Name *prefix, uint32_t number)
 {
+    enum { BYTES_BESIDES_TEXT = 512 }; /* for the name, its binding, and its variable or operand */
+    parser_expand(p, BYTES_BESIDES_TEXT + 2 * prefix->length);
     char digits[MAX_INDEX_DIGITS + 1];
     snprintf(digits, sizeof digits, "%u", number);
     return names_join(&p->names, prefix, digits);

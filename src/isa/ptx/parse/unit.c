@@ -52,8 +52,9 @@ static void parse_alias(Parser *p)
     PtxFunction *alias = parse_function_name(p);
     parser_expect(p, ',');
     PtxFunction *original = parse_function_name(p);
-    while (original->alias_of)
-        original = original->alias_of;
+    for (unsigned depth = 1; original->alias_of; original = original->alias_of)
+        if (++depth > MAX_NESTING)
+            parser_fail(p, "aliases are nested more than %d deep", MAX_NESTING);
     if (alias->has_body || alias->alias_of || alias == original)
         parser_fail(p, "'%s' cannot become an alias of '%s'", alias->name, original->name);
     alias->alias_of = original;
@@ -114,13 +115,17 @@ PtxUnit *ptx_parse(const PtxText *text, unsigned warp_size, Arena *arena, Error 
     size_t length = text->length;
     while (length && !text->text[length - 1]) /* fat binaries pad with NULs */
         length--;
+    if (length > MAX_PTX_BYTES) {
+        fail(error, ERROR_UNSUPPORTED, "%s: it is more than %d MiB of PTX", text->name, MAX_PTX_BYTES >> 20);
+        return NULL;
+    }
 
     PtxUnit *unit = arena_allocate(arena, 1, sizeof *unit);
     unit->name = arena_string(arena, text->name, strlen(text->name));
     unit->address_bits = 32;
 
     Parser *p = allocate(1, sizeof *p);
-    *p = (Parser){.warp_size = warp_size, .text_length = length, .arena = arena, .unit = unit};
+    *p = (Parser){.warp_size = warp_size, .arena = arena, .unit = unit};
     names_init(&p->names, arena);
     /* The copy ends in a NUL, which stops every scan without a test of the length. */
     lexer_start(&p->lexer, length ? arena_string(&p->scratch, text->text, length) : "", length, &p->names);

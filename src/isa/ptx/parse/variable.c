@@ -2,7 +2,6 @@
 #include "isa/ptx/parse/parser.h"
 
 #define MAX_VARIABLE_BYTES ((uint64_t)1 << 48)
-enum { MAX_NUMBERED_VARIABLES = 65536 };
 
 /* linkage = [".extern" | ".visible" | ".weak" | ".common"] */
 static PtxLinkage parse_linkage(Parser *p)
@@ -179,8 +178,6 @@ static void parse_range(Parser *p, Name *prefix, PtxVariable declared)
         range->range_size = count;
         return;
     }
-    if (count > MAX_NUMBERED_VARIABLES)
-        parser_fail(p, "a range declares at most %d variables outside .reg", MAX_NUMBERED_VARIABLES);
     for (uint32_t i = 0; i < count; i++) {
         Name *name = scope_numbered_name(p, prefix, i);
         declared.name = name->text;

@@ -1,8 +1,8 @@
 /* Puts a bad access into words. */
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 
+#include "base/demangle.h"
 #include "exec/access.h"
 #include "tools/check/memory/checker.h"
 
@@ -34,7 +34,7 @@ static Words place_of(const Step *step, const Suspect *suspect)
             ? shared_variable_at(step, suspect->culprit.pc)
             : NULL;
     if (misses_variable(variable, suspect->address, suspect->bytes)) {
-        char *name = cplus_demangle_v3(variable->name, DMGL_PARAMS);
+        char *name = demangle(variable->name, DMGL_PARAMS);
         snprintf(words.text, sizeof words.text,
                  "at offset %" PRId32 " of the %" PRIu32 " bytes of the shared variable %s",
                  (int32_t)(suspect->address - variable->offset), variable->size, name ?: variable->name);
