@@ -5,6 +5,8 @@ CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
 GPU ?= h100
 FILTER ?=
+FUZZERS ?=
+FUZZ_SECONDS ?= 60
 PREFIX ?= /usr/local
 # The parts of scripts/setup that `make install` and `make deb` ask for.
 SETUP ?= build cuda hip opencl
@@ -20,7 +22,7 @@ export PATH := $(PATH):$(TOOLS)/cuda/bin
 export HEDDLE_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all test-programs demo install uninstall deb test test-long test-sanitize piglit bench accuracy support-page lint format clean
+.PHONY: all test-programs demo install uninstall deb test test-long test-sanitize fuzz piglit bench accuracy support-page lint format clean
 
 all:
 	@cmake -S . -B "$(BUILD)" --log-level=NOTICE $(CMAKE_FLAGS)
@@ -65,6 +67,16 @@ test-long:
 
 test-sanitize:
 	@$(MAKE) test BUILD=build-sanitize CMAKE_FLAGS=-DHEDDLE_SANITIZE=ON
+
+# The ordinary build compiles the seeds that are OpenCL C.
+fuzz: ignored := $(CURDIR)/tests/fuzz/uninstrumented.txt
+fuzz:
+	@scripts/setup build cuda hip opencl test fuzz
+	@$(MAKE) test-programs
+	@cmake -S . -B build-fuzz --log-level=NOTICE -DCMAKE_C_COMPILER=clang -DHEDDLE_SANITIZE=ON \
+		-DCMAKE_C_FLAGS='-w -fsanitize=fuzzer-no-link "-fsanitize-ignorelist=$(ignored)" "-fsanitize-coverage-ignorelist=$(ignored)"'
+	@cmake --build build-fuzz --parallel $(JOBS) --target fuzzer
+	PYTHONPATH=tests "$(TOOLS)/python/bin/python" tests/fuzz/run.py build-fuzz/tests/fuzzer $(FUZZ_SECONDS) $(FUZZERS)
 
 piglit:
 	@scripts/setup build opencl piglit

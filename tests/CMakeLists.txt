@@ -27,6 +27,8 @@ foreach(name gcn_disassemble ptx_listing step_lane)
   add_dependencies(test-programs ${name})
 endforeach()
 
+add_subdirectory(fuzz)
+
 # pytest compiles these itself. The target only tells clang-tidy how.
 file(GLOB host_programs CONFIGURE_DEPENDS opencl/*.c gcn/*.c random_programs/*.c ../examples/*.c
      ../examples/opencl/*.c)
