@@ -36,11 +36,17 @@ typedef struct {
 
 enum { MAX_OPCODES = 512 }; /* the last is "other", should a kernel execute more */
 
+/* Where a launch's cycles and counters come from. */
+#define LAUNCH_TIMINGS(X) X(TIMED, "timed") X(ESTIMATED, "estimated") X(UNTIMED, "untimed")
+#define AS_LAUNCH_TIMING(id, name) TIMING_##id,
+typedef enum { LAUNCH_TIMINGS(AS_LAUNCH_TIMING) TIMING_COUNT } LaunchTiming;
+
 /* Holds no pointers, so it can be copied between processes. Histograms count warp instructions as written. */
 typedef struct {
     uint64_t launch; /* the launch's number in its process; a later record replaces an earlier one */
     uint64_t stream;
     bool finished;
+    LaunchTiming timing;
     uint32_t grid[3], block[3];
     uint32_t registers, shared_bytes; /* of a thread and of a work-group */
     uint32_t scalar_registers;        /* of a warp */

@@ -5,6 +5,7 @@
 #include "base/campaign_request.h"
 #include "base/error.h"
 #include "base/fault_request.h"
+#include "base/launch_choice.h"
 #include "base/note.h"
 #include "base/plugin_request.h"
 #include "base/record.h"
@@ -28,7 +29,8 @@ typedef enum { STOP_REASONS(AS_STOP_REASON) } StopReason;
 
 typedef struct {
     Config config;
-    bool functional, profiles, checks;
+    bool functional, profiles, checks, samples;
+    char timed_kernels[MAX_CHOICE_BYTES]; /* a LaunchChoice; empty for all */
     unsigned threads;
     /* What is left of the run's limits, or NO_LIMIT. Cycles are kernels' cycles, as in the statistics' total.
      */
@@ -38,6 +40,11 @@ typedef struct {
     FaultRequest faults;
     CampaignRequest campaign;
 } RunOptions;
+
+static inline bool times_only_some(const RunOptions *options)
+{
+    return options->samples || *options->timed_kernels;
+}
 
 typedef struct Session Session;
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "cli/command_line.h"
+#include "cli/sampling.h"
 #include "cli/values.h"
 
 enum { MAX_THREADS = 1024, MAX_FAULTS = 1000000 };
@@ -29,6 +30,8 @@ enum {
       "a preset or a configuration file (default: " DEFAULT_GPU ")")                                         \
     X(SET, RUN | INJECT | CONFIG | CALIBRATE, "set", "KEY=VALUE", "override one setting; may be repeated")   \
     X(FUNCTIONAL, RUN, "functional", "", "results and instruction counts only, no timing")                   \
+    X(TIME_KERNELS, RUN, "time-kernels", "LIST", "time only these launches, such as 0,10-19,scan*,sort@2")   \
+    X(SAMPLE, RUN, "sample", "", "time a few of many similar launches, and estimate the rest")               \
     X(THREADS, RUN | INJECT | CALIBRATE, "threads", "N", "host threads (default: the processors available)") \
     X(STATS, RUN | INJECT, "stats", "FILE", "write statistics as .json or .csv")                             \
     X(STATS_GPGPUSIM, RUN, "stats-gpgpusim", "", "print each kernel's figures as GPGPU-Sim does")            \
@@ -159,6 +162,8 @@ static bool take_option(int id, const char *text, Options *options, Error *error
         return true;
     case OPTION_SET: LIST_PUSH(options->gpu.overrides, text); return true;
     case OPTION_FUNCTIONAL: options->run.functional = true; return true;
+    case OPTION_TIME_KERNELS: return sampling_take_choice(&options->run, text, error);
+    case OPTION_SAMPLE: options->run.samples = true; return true;
     case OPTION_THREADS:
         options->names_threads = true;
         return parse_threads(text, &options->run.threads, error);

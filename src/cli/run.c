@@ -14,6 +14,7 @@
 #include "cli/installation.h"
 #include "cli/program.h"
 #include "cli/run_files.h"
+#include "cli/sampling.h"
 #include "cli/server.h"
 #include "cli/tracing.h"
 #include "exec/lanes.h"
@@ -158,6 +159,7 @@ static int conclude(const Run *run)
                      .config = &options->run.config,
                      .functional = options->run.functional,
                      .is_checked = options->run.checks,
+                     .times_only_some = times_only_some(&options->run),
                      .threads = options->run.threads,
                      .stop_reason = judge(run, &exit_status),
                      .results = &run->server.results};
@@ -168,6 +170,8 @@ static int conclude(const Run *run)
             *options->operands);
         installation_say_left_out();
     }
+
+    sampling_end(options, report.results);
 
     if (options->prints_gpgpusim)
         report_write_gpgpusim(stdout, &report);
@@ -203,8 +207,9 @@ int run_program(Options *options)
     VectorWidth width;
     int exit_status = EXIT_REFUSED;
     if (server_open(&run.server, &options->run, &error) && vector_width_choose(&width, &error) &&
-        run_files_check(options, &error) && environment_prepare(run.server.name, &error) &&
-        faults_begin(options, &error) && tracing_begin(options, &error))
+        sampling_check(options, &error) && run_files_check(options, &error) &&
+        environment_prepare(run.server.name, &error) && faults_begin(options, &error) &&
+        tracing_begin(options, &error))
         exit_status = start_and_supervise(&run);
     else
         say("%s", error.message);

@@ -6,6 +6,7 @@
 
 #include "cli/values.h"
 #include "report/counter_table.h"
+#include "report/report.h"
 #include "report/text.h"
 
 static bool parse_file(SavedStatistics *saved, const char *path, Error *error)
@@ -98,6 +99,15 @@ static uint64_t count_of(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
+LaunchTiming saved_launch_timing(const json_t *launch)
+{
+    const char *name = json_string_value(json_object_get(launch, "timing"));
+    for (LaunchTiming timing = 0; name && timing < TIMING_COUNT; timing++)
+        if (strcmp(name, timing_name(timing)) == 0)
+            return timing;
+    return TIMING_TIMED;
+}
+
 const char *saved_statistics_launch(const SavedStatistics *saved, size_t number, KernelRecord *record)
 {
     const json_t *launch = json_array_get(saved->launches, number);
@@ -106,6 +116,7 @@ const char *saved_statistics_launch(const SavedStatistics *saved, size_t number,
         record->grid[axis] = json_integer_value(json_array_get(json_object_get(launch, "grid"), axis));
         record->block[axis] = json_integer_value(json_array_get(json_object_get(launch, "block"), axis));
     }
+    record->timing = saved_launch_timing(launch);
     record->cycles = count_of(launch, "cycles");
     record->warp_instructions = count_of(launch, "warp_instructions");
     record->thread_instructions = count_of(launch, "thread_instructions");

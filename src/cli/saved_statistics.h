@@ -17,3 +17,5 @@ void saved_statistics_free(SavedStatistics *saved);
 
 /* Fills in the figures of a launch from which its bottleneck and occupancy follow, and returns its name. */
 const char *saved_statistics_launch(const SavedStatistics *saved, size_t number, KernelRecord *record);
+
+LaunchTiming saved_launch_timing(const json_t *launch);

@@ -81,7 +81,7 @@ static void show_progress(const Server *server, const Function *function, const 
     if (server->is_silent || !progress_is_visible())
         return;
     char *name = text_demangle(function->symbol, true);
-    bool timed = !server->options->functional;
+    bool timed = !server->options->functional && record->timing != TIMING_UNTIMED;
     char *line = text_format("heddle: %.24s: %s of %s work-groups, %s %s", name,
                              text_count(record->groups_finished).text,
                              text_count((uint64_t)record->grid[0] * record->grid[1] * record->grid[2]).text,
@@ -96,7 +96,7 @@ static bool take_kernel(Server *server, Packet *packet, size_t body_bytes)
 {
     KernelRecord *record = &packet->record;
     if (body_bytes < offsetof(KernelRecord, by_opcode) || record->opcode_count > MAX_OPCODES ||
-        body_bytes < record_used_bytes(record))
+        record->timing >= TIMING_COUNT || body_bytes < record_used_bytes(record))
         return false;
     const char *symbol = packet->bytes + record_used_bytes(record);
     const Function *function = results_add(&server->results, packet->message.process - 1, symbol, record);

@@ -105,15 +105,22 @@ static bool parse_number(uint64_t *field, const Setting *setting, const char *te
     return true;
 }
 
-static bool parse_switch(uint64_t *field, const Setting *setting, const char *text, Error *error)
+bool parse_switch_word(const char *text, bool *is_on)
 {
     for (size_t i = 0; i < COUNT_OF(switch_words); i++) {
-        for (unsigned value = 0; value < 2; value++) {
-            if (strcasecmp(text, switch_words[i][value]) == 0) {
-                *field = value;
-                return true;
-            }
-        }
+        *is_on = strcasecmp(text, switch_words[i][true]) == 0;
+        if (*is_on || strcasecmp(text, switch_words[i][false]) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool parse_switch(uint64_t *field, const Setting *setting, const char *text, Error *error)
+{
+    bool is_on;
+    if (parse_switch_word(text, &is_on)) {
+        *field = is_on;
+        return true;
     }
     return refuse(setting, text, "it is a switch", error);
 }

@@ -6,6 +6,9 @@
 /* A whole number such as "4096" or "1e6", which its unit may follow. "bytes" also allows KiB, MiB and GiB. */
 bool parse_count(const char *text, const char *unit, uint64_t *count);
 
+/* "true", "off" and the like. */
+bool parse_switch_word(const char *text, bool *is_on);
+
 /* Fails with a message that names the setting and what it takes. */
 bool setting_parse(Config *config, const Setting *setting, const char *text, Error *error);
 

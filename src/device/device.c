@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "device/internal.h"
+#include "device/sampling/mixed_engine.h"
 #include "timing/gpu.h"
 #include "tools/campaign/survey.h"
 #include "tools/tools.h"
@@ -48,7 +49,10 @@ bool device_connect(Device *device, Error *error)
     if (!device->session)
         return false;
     tools_add_checkers(&device->tools, &device->options, device->session);
-    if (!add_faults(device, error) ||
+    const char *choice = device->options.timed_kernels;
+    device->warms_before = UINT64_MAX;
+    if ((*choice && !launch_choice_parse(&device->timed_kernels, choice, error)) ||
+        !add_faults(device, error) ||
         !tools_add_plugins(&device->tools, &device->options, device->session, error) ||
         !tools_add_tracers(&device->tools, &device->options, device->session, error)) {
         session_report(device->session, STOP_UNSUPPORTED, error->message);
@@ -173,6 +177,8 @@ Engine *engine_of(Device *device)
                                              : timed_engine_create(&options->config, device->memory,
                                                                    device->tools ? 1 : options->threads);
         device->engine->now = device->now;
+        if (times_only_some(options))
+            device->engine = mixed_engine_create(device, device->engine);
     }
     return device->engine;
 }

@@ -82,6 +82,8 @@ struct Device {
     uint64_t places_taken;               /* of dispatch.max_kernels */
     uint64_t kernels_enqueued, kernels_started;
     uint64_t past_cycles, past_instructions; /* of the kernels that are no longer running */
+    LaunchChoice timed_kernels;
+    uint64_t warms_before; /* no launch from this number on can be followed by a timed one */
 
     Cycle path_free_at[PATH_COUNT];
     uint64_t staged_bytes;
@@ -156,10 +158,17 @@ void run_in_background_when_idle(Device *device);
 
 /* kernels.c */
 
+const Launch *command_launch(const Command *command); /* NULL unless it is a kernel */
+bool parameters_point_at(const Device *device, const Launch *launch,
+                         bool (*is_wanted)(const Device *, Address));
 void kernels_start_held(Device *device);
 /* Runs the engine for a short while. Returns early at `until`, or when a kernel ends. */
 void kernels_advance(Device *device, Cycle until);
 void kernels_send_running(Device *device);
+
+/* sampling/eligibility.c */
+
+bool kernel_can_be_tried(const Device *device); /* the only one that is running */
 
 /* Removes the item that `item` points at from a LIST, keeping the order. */
 #define LIST_REMOVE(list, item)           \

@@ -94,16 +94,31 @@ static bool may_be_resumed(const Device *device)
     return false;
 }
 
-static bool points_at_host_visible(const Device *device, const uint8_t *parameters, size_t bytes)
+const Launch *command_launch(const Command *command)
 {
-    for (size_t at = 0; device->has_host_visible_memory && at + sizeof(Address) <= bytes;
-         at += sizeof(Address)) {
+    return command->type == &kernel_type ? &((const KernelCommand *)command)->launch : NULL;
+}
+
+bool parameters_point_at(const Device *device, const Launch *launch,
+                         bool (*is_wanted)(const Device *, Address))
+{
+    for (size_t at = 0; at + sizeof(Address) <= launch->kernel->parameter_bytes; at += sizeof(Address)) {
         Address word;
-        memcpy(&word, parameters + at, sizeof word);
-        if (is_host_visible(device, word))
+        memcpy(&word, launch->parameters + at, sizeof word);
+        if (is_wanted(device, word))
             return true;
     }
     return false;
+}
+
+static LaunchTiming choose_timing(Device *device, const Launch *launch)
+{
+    LaunchChoice *choice = &device->timed_kernels;
+    if (!choice->items.count)
+        return TIMING_TIMED;
+    if (launch->number < device->warms_before && !launch_choice_is_open(choice))
+        device->warms_before = launch->number;
+    return launch_choice_next(choice, launch->kernel->symbol) ? TIMING_TIMED : TIMING_UNTIMED;
 }
 
 Command *kernel_create(Device *device, const KernelWork *work, uint64_t queue_id)
@@ -116,19 +131,26 @@ Command *kernel_create(Device *device, const KernelWork *work, uint64_t queue_id
     kernel->launch.stream = queue_id;
     kernel->launch.heap = device->heap;
     kernel->launch.tools = device->tools;
-    kernel->launch.is_profiled = device->options.profiles;
+    kernel->launch.timing = choose_timing(device, &kernel->launch);
+    kernel->launch.is_profiled = device->options.profiles && kernel->launch.timing == TIMING_TIMED;
     kernel->launch.parameters = memcpy(kernel->parameters, work->launch.parameters, bytes);
     kernel->command.watched =
-        device->kernels_are_watched || points_at_host_visible(device, kernel->parameters, bytes);
+        device->kernels_are_watched ||
+        (device->has_host_visible_memory && parameters_point_at(device, &kernel->launch, is_host_visible));
     return &kernel->command;
 }
 
+static Cycle end_so_far(const Device *device, const Launch *launch)
+{
+    return max_u64(launch->state == LAUNCH_FINISHED ? launch->end : device->engine->now, launch->start);
+}
+
+/* An untimed launch takes time on the timeline, but that is no count of cycles. */
 static Cycle cycles_so_far(const Device *device, const Launch *launch)
 {
-    if (launch->state == LAUNCH_PENDING)
+    if (launch->state == LAUNCH_PENDING || launch->timing == TIMING_UNTIMED)
         return 0;
-    Cycle end = launch->state == LAUNCH_FINISHED ? launch->end : device->engine->now;
-    return end > launch->start ? end - launch->start : 0;
+    return end_so_far(device, launch) - launch->start;
 }
 
 static uint64_t instructions_so_far(const Launch *launch)
@@ -141,7 +163,7 @@ static void send_record(Device *device, const Launch *launch)
     if (launch->state == LAUNCH_PENDING)
         return;
     KernelRecord record;
-    launch_record(launch, launch->start + cycles_so_far(device, launch), &record);
+    launch_record(launch, end_so_far(device, launch), &record);
     session_send_kernel(device->session, launch->kernel->symbol, &record);
 }
 
@@ -158,7 +180,7 @@ static void end_observing(Device *device, const Launch *launch)
         return;
     if (launch->is_profiled)
         profile_send(device, launch);
-    TELL_TOOLS(launch->tools, launch_ended, launch, launch->start + cycles_so_far(device, launch));
+    TELL_TOOLS(launch->tools, launch_ended, launch, end_so_far(device, launch));
 }
 
 /* Takes a launch's last figures. */

@@ -1,5 +1,6 @@
 /* Loaded code. */
 #include "device/internal.h"
+#include "device/sampling/mixed_engine.h"
 
 static Module *leave_with(Device *device, Module *module)
 {
@@ -46,6 +47,8 @@ void device_unload_unused(Device *device, Module *module)
     LIST_EACH(loaded, device->modules) {
         if (*loaded == module) {
             LIST_REMOVE(device->modules, loaded);
+            if (device->engine && times_only_some(&device->options))
+                mixed_engine_forget(device->engine, module);
             module->destroy(module);
             LIST_EACH(kernel, device->codes_sent)
                 *kernel = NULL;

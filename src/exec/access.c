@@ -5,6 +5,7 @@
 
 #include "exec/cluster.h"
 #include "exec/gather.h"
+#include "exec/journal.h"
 #include "exec/locate.h"
 #include "exec/store_log.h"
 
@@ -32,6 +33,8 @@ void access_checked_lane(Exec *x, const Insn *in, unsigned lane, Space space, Ad
     } else {
         _Alignas(8) uint8_t provided[MAX_ACCESS_BYTES] = {0};
         lane_provide(x, in, lane, provided);
+        if (UNLIKELY(x->launch->journal) && space == SPACE_GLOBAL && in->flags & (INSN_STORE | INSN_ATOMIC))
+            journal_keep(x->launch->journal, address, access_bytes(in));
         lane_perform(in, x->pools[POOL_REGISTERS], lane, host_pointer(host_origin(x, space) + address),
                      provided);
     }
@@ -278,6 +281,8 @@ ALWAYS_INLINE void access_gathered(Exec *x, const Insn *in, uint32_t kind, bool 
 
     touch_warp(x, kind, space, 0);
     access->lanes[space] = x->mask;
+    if (kind != INSN_LOAD && space == SPACE_GLOBAL && UNLIKELY(x->launch->journal))
+        journal_keep_access(x->launch->journal, access, x->mask);
     bool logged = space == SPACE_GLOBAL && x->log;
     if (space == SPACE_LOCAL && !access->spread && in->memory.element_bytes == 4 &&
         access->address[0] % 4 == 0) {

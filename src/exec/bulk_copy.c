@@ -1,6 +1,7 @@
 #include "exec/bulk_copy.h"
 
 #include "exec/cluster.h"
+#include "exec/journal.h"
 #include "exec/locate.h"
 #include "exec/mbarrier.h"
 
@@ -161,6 +162,8 @@ static void copy_to_global(Exec *x, const BulkCopy *copy)
     pack(parcel->data, x->group->shared, &copy->from);
     LIST_EACH(run, copy->runs) {
         const uint8_t *data = parcel->data + run->at;
+        if (x->launch->journal)
+            journal_keep(x->launch->journal, run->address, run->bytes);
         if (!x->log) {
             put(parcel, host_pointer(run->address), data, run->bytes);
         } else if (copy->reduce || !store_log_try_write(x->log, run->address, data, run->bytes)) {
@@ -230,7 +233,7 @@ void bulk_copy_start(Exec *x, BulkCopy *copy)
         TELL_TOOLS(x->launch->tools, copy_started, x, copy);
         (copy->kind == BULK_STORE ? copy_to_global : copy_to_shared)(x, copy);
     }
-    if (x->log && copy->kind != BULK_SEND)
+    if ((x->log || x->launch->witness) && copy->kind != BULK_SEND)
         add_request(x, copy);
     free(copy->runs.items);
 }

@@ -44,7 +44,7 @@ typedef struct BulkCopy {
 /* Takes over the runs. Shared memory has been checked; global memory has not. */
 void bulk_copy_start(Exec *x, BulkCopy *copy);
 
-/* What is left in Exec.bulk_requests for the timing model, which frees it. */
+/* What is left in Exec.bulk_requests for the timing model or a Witness, which frees it. */
 typedef struct BulkRequest {
     struct BulkRequest *next;
     BulkKind kind;

@@ -58,6 +58,18 @@ static void switch_context(Exec *x, Resident *resident)
     resident->until_switch = random_switch_time(group, 0);
 }
 
+static void run_witnessed(Exec *x, const Insn *code, Cycle end)
+{
+    const Warp *warp = x->warp;
+    Witness *witness = x->launch->witness;
+    for (; x->now < end && warp->state == WARP_RUNNING && !x->spinning; x->now++) {
+        const Insn *in = &code[warp->pc];
+        LaneMask lanes = warp_step(x, in);
+        if (in->flags & WITNESSED_FLAGS && (lanes || in->flags & INSN_SCALAR) && warp->state != WARP_FAULTED)
+            witness->after_step(witness, x, in);
+    }
+}
+
 static void run_warp(Exec *x, Resident *resident, unsigned index)
 {
     Group *group = &resident->group;
@@ -67,6 +79,8 @@ static void run_warp(Exec *x, Resident *resident, unsigned index)
         Warp *warp = group_warp(group, index);
         exec_bind(x, group, warp);
         Cycle start = x->now, end = start + min_u64(turn_end - start, resident->until_switch);
+        if (UNLIKELY(group->launch->witness))
+            run_witnessed(x, code, end);
         for (; x->now < end && warp->state == WARP_RUNNING && !x->spinning; x->now++)
             warp_step(x, &code[warp->pc]);
         resident->until_switch -= x->now - start;

@@ -116,7 +116,7 @@ Cycle launch_signalled_at(const Launch *launch)
         groups += launch->tallies[thread]->groups_signalled;
         last = max_u64(last, launch->tallies[thread]->last_signal);
     }
-    return groups >= launch->group_count ? last : NEVER;
+    return launch->tally_count && groups >= launch->group_count ? last : NEVER;
 }
 
 void launch_release(Launch *launch)
@@ -139,6 +139,15 @@ uint64_t launch_warp_instructions(const Launch *launch)
     uint64_t count = 0;
     for (unsigned thread = 0; thread < launch->tally_count; thread++)
         count += launch->tallies[thread]->warp_instructions;
+    return count;
+}
+
+uint64_t launch_thread_instructions(const Launch *launch)
+{
+    uint64_t count = 0;
+    for (unsigned thread = 0; thread < launch->tally_count; thread++)
+        for (unsigned lanes = 0; lanes <= MAX_LANES; lanes++)
+            count += lanes * launch->tallies[thread]->by_active_lanes[lanes];
     return count;
 }
 
@@ -188,6 +197,7 @@ void launch_record(const Launch *launch, Cycle now, KernelRecord *record)
     record->launch = launch->number;
     record->stream = launch->stream;
     record->finished = finished;
+    record->timing = launch->timing;
     memcpy(record->grid, launch->grid, sizeof record->grid);
     memcpy(record->block, launch->block, sizeof record->block);
     record->registers = launch->registers;
@@ -197,20 +207,22 @@ void launch_record(const Launch *launch, Cycle now, KernelRecord *record)
     record->occupancy_limit = launch->occupancy.limit;
     record->groups_finished = launch->groups_finished;
     record->start_cycle = launch->start;
-    record->cycles = (finished ? launch->end : max_u64(now, launch->start)) - launch->start;
+    if (launch->timing != TIMING_UNTIMED)
+        record->cycles = (finished ? launch->end : max_u64(now, launch->start)) - launch->start;
 
     for (unsigned thread = 0; thread < launch->tally_count; thread++) {
         const Tally *tally = launch->tallies[thread];
         for (unsigned counter = 0; counter < COUNTER_COUNT; counter++)
             record->counters.values[counter] += tally->counters.values[counter];
-        for (unsigned lanes = 0; lanes <= MAX_LANES; lanes++) {
+        for (unsigned lanes = 0; lanes <= MAX_LANES; lanes++)
             record->by_active_lanes[lanes] += tally->by_active_lanes[lanes];
-            record->thread_instructions += lanes * tally->by_active_lanes[lanes];
-        }
     }
+    record->thread_instructions = launch_thread_instructions(launch);
     record->warp_instructions = launch_warp_instructions(launch);
     count_instructions(launch, record);
     if (config_isa(launch->config) == ISA_EVERGREEN)
         count_clauses(launch, &record->clauses);
     count_idle_cycles(launch->config, record);
+    if (launch->timing == TIMING_UNTIMED) /* execution counts a few by itself */
+        memset(record->counters.values, 0, BUILT_IN_COUNTERS * sizeof(uint64_t));
 }

@@ -57,6 +57,13 @@ enum { MAX_LOCAL_BYTES = 512 * 1024 }; /* of a thread */
 
 typedef enum { LAUNCH_PENDING, LAUNCH_RUNNING, LAUNCH_FINISHED } LaunchState;
 
+/* Sees the steps of a functional launch that have one of these flags, at far less cost than a Tool. It finds
+ * in Exec what the timing model would. */
+enum { WITNESSED_FLAGS = INSN_ACCESS | INSN_TEXTURE | INSN_BULK | INSN_SLEEP };
+typedef struct Witness {
+    void (*after_step)(struct Witness *witness, Exec *x, const Insn *in);
+} Witness;
+
 typedef struct Launch {
     /* Set by the device, which has checked that a work-group fits on a core. */
     const Kernel *kernel;
@@ -78,6 +85,9 @@ typedef struct Launch {
     Address print_buffer;        /* of a front end that prints through memory */
     struct Hostcalls *hostcalls; /* of one whose kernels wait for the host's answers */
     Tool *tools;
+    Witness *witness;        /* these two may be NULL, and are in a timed launch */
+    struct Journal *journal; /* of a launch that may be undone */
+    LaunchTiming timing;
     bool is_profiled, is_opencl;
     bool may_overlap;        /* it may start once all its predecessor's work-groups have signalled */
     bool awaits_predecessor; /* it has done so, and that has not finished */
@@ -117,6 +127,7 @@ void launch_begin(Launch *launch, const Config *config, const AddressSpace *memo
 void launch_release(Launch *launch);
 
 uint64_t launch_warp_instructions(const Launch *launch);
+uint64_t launch_thread_instructions(const Launch *launch);
 
 /* Describes a running launch up to `now`, or a finished one. Counters mean nothing after a functional run. */
 void launch_record(const Launch *launch, Cycle now, KernelRecord *record);

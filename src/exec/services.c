@@ -2,6 +2,7 @@
 
 #include "exec/format.h"
 #include "exec/heap.h"
+#include "exec/journal.h"
 #include "exec/warp.h"
 
 #include <inttypes.h>
@@ -12,6 +13,8 @@ void service_in_order(Exec *x, Deferred work)
     work.cycle = x->now;
     if (x->log)
         LIST_PUSH(x->log->deferred, work);
+    else if (x->launch->journal)
+        x->launch->journal->is_refused = true;
     else
         work.perform(&work);
 }
@@ -80,6 +83,8 @@ int service_printf(Exec *x, unsigned lane, Address format, Address arguments)
     service_in_order(x, (Deferred){.perform = print_text,
                                    .object = text,
                                    .size = x->warp->state == WARP_FAULTED ? 0 : length});
+    if (x->launch->journal)
+        free(text);
     return packed.taken;
 }
 

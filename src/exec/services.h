@@ -4,7 +4,7 @@
 
 #include "exec/store_log.h"
 
-/* At once in a functional run. */
+/* At once in a functional run, and never in a launch that may be undone. */
 void service_in_order(Exec *x, Deferred work);
 
 /* Reads bytes at a generic address, as the lane would. Faults, and returns false, if it may not. */

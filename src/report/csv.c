@@ -41,9 +41,9 @@ static void write_cell(FigureWriter *writer, const Figure *figure)
         figure_write_plain(writer->out, figure);
 }
 
-static void write_row(CsvWriter *csv, const char *name, const KernelRecord *record)
+static void write_row(CsvWriter *csv, const LaunchCursor *launch)
 {
-    figures_of_launch(&csv->figures, name, record);
+    figures_of_launch(&csv->figures, launch);
     fputc('\n', csv->figures.out);
     csv->in_header = csv->in_row = false;
 }
@@ -51,8 +51,8 @@ static void write_row(CsvWriter *csv, const char *name, const KernelRecord *reco
 void report_write_csv(FILE *out, const Report *report)
 {
     CsvWriter csv = {.figures = figures_begin(out, report, write_cell), .in_header = true};
-    write_row(&csv, "", &(KernelRecord){0});
+    write_row(&csv, &(LaunchCursor){0});
     for (LaunchCursor at = {0}; results_next(report->results, &at);)
-        write_row(&csv, at.function->name, &at.record);
+        write_row(&csv, &at);
     figures_end(&csv.figures);
 }

@@ -16,8 +16,11 @@ FigureWriter figures_begin(FILE *out, const Report *report, void (*write)(Figure
     for (LaunchCursor at = {0}; results_next(report->results, &at);) {
         record_accumulate(&writer.total.record, &at.record);
         writer.total.time_ns += cycles_to_ns(report->config, at.record.cycles);
+        writer.total.estimated_cycles += at.record.timing == TIMING_ESTIMATED ? at.record.cycles : 0;
         opcodes_accumulate(&writer.total.opcodes, &at.record);
     }
+    if (report_has(report, TIMING_UNTIMED) && !report_has(report, TIMING_TIMED))
+        writer.total.record.timing = TIMING_UNTIMED;
     return writer;
 }
 
@@ -50,21 +53,26 @@ static void emit_count(FigureWriter *writer, const char *name, uint64_t count)
     EMIT(writer, .name = name, .kind = FIGURE_COUNT, .count = count);
 }
 
-static void emit_time(FigureWriter *writer, const char *name, uint64_t time)
+static void emit_flag(FigureWriter *writer, const char *name, bool flag)
 {
-    EMIT(writer, .name = name, .kind = writer->report->functional ? FIGURE_NULL : FIGURE_COUNT,
-         .count = time);
+    EMIT(writer, .name = name, .kind = FIGURE_FLAG, .flag = flag);
+}
+
+static void emit_time(FigureWriter *writer, const char *name, bool is_known, uint64_t time)
+{
+    EMIT(writer, .name = name, .kind = is_known ? FIGURE_COUNT : FIGURE_NULL, .count = time);
 }
 
 static void emit_bin(FigureWriter *writer, const char *histogram, const char *name, uint64_t count)
 {
-    EMIT(writer, .group = histogram, .name = name, .is_bin = true, .kind = FIGURE_COUNT, .count = count);
+    EMIT(writer, .group = histogram, .name = name, .is_optional = !count, .kind = FIGURE_COUNT,
+         .count = count);
 }
 
 static void emit_sums(FigureWriter *writer, const KernelRecord *record, uint64_t time_ns)
 {
-    emit_time(writer, "cycles", record->cycles);
-    emit_time(writer, "time_ns", time_ns);
+    emit_time(writer, "cycles", has_cycles(writer->report, record), record->cycles);
+    emit_time(writer, "time_ns", has_cycles(writer->report, record), time_ns);
     emit_count(writer, "warp_instructions", record->warp_instructions);
     emit_count(writer, "thread_instructions", record->thread_instructions);
     emit_count(writer, "groups_finished", record->groups_finished);
@@ -82,7 +90,7 @@ static void emit_utilisation(FigureWriter *writer, const char *name, const Kerne
                              uint64_t busy)
 {
     EMIT(writer, .group = "utilisation", .name = name,
-         .kind = writer->report->functional ? FIGURE_NULL : FIGURE_FRACTION,
+         .kind = has_cycles(writer->report, record) ? FIGURE_FRACTION : FIGURE_NULL,
          .fraction = utilisation_of(writer->report->config, record, busy));
 }
 
@@ -114,8 +122,10 @@ static void emit_groups(FigureWriter *writer, const KernelRecord *record, const 
 #define AS_UNIT_NAME(id, name, ...) #name,
     static const char *const class_names[UNIT_COUNT] = {UNIT_CLASSES(AS_UNIT_NAME) "none"};
 
+    FigureKind counter_kind = has_cycles(writer->report, record) ? FIGURE_COUNT : FIGURE_NULL;
     for (size_t i = 0; i < BUILT_IN_COUNTERS && !writer->report->functional; i++)
-        EMIT(writer, .group = "counters", .name = counter_table[i].name, .kind = FIGURE_COUNT,
+        EMIT(writer, .group = "counters", .name = counter_table[i].name,
+             .is_optional = counter_kind == FIGURE_NULL, .kind = counter_kind,
              .count = record->counters.values[i]);
     const Plugins *plugins = writer->report->config->plugins; /* whose observers count without timing too */
     for (size_t i = 0; plugins && i < plugins->counters.count; i++)
@@ -136,15 +146,21 @@ static void emit_groups(FigureWriter *writer, const KernelRecord *record, const 
         emit_clauses(writer, record);
 }
 
-void figures_of_launch(FigureWriter *writer, const char *name, const KernelRecord *record)
+void figures_of_launch(FigureWriter *writer, const LaunchCursor *launch)
 {
-    const Config *config = writer->report->config;
-    EMIT(writer, .name = "name", .kind = FIGURE_TEXT, .text = name);
+    const Report *report = writer->report;
+    const Config *config = report->config;
+    const KernelRecord *record = &launch->record;
+    EMIT(writer, .name = "name", .kind = FIGURE_TEXT, .text = launch->function ? launch->function->name : "");
     EMIT(writer, .name = "grid", .kind = FIGURE_SHAPE, .shape = record->grid);
     EMIT(writer, .name = "block", .kind = FIGURE_SHAPE, .shape = record->block);
     emit_count(writer, "stream", record->stream);
-    EMIT(writer, .name = "finished", .kind = FIGURE_FLAG, .flag = record->finished);
-    emit_time(writer, "start_cycle", record->start_cycle);
+    emit_flag(writer, "finished", record->finished);
+    if (report->times_only_some) {
+        EMIT(writer, .name = "timing", .kind = FIGURE_TEXT, .text = timing_name(record->timing));
+        emit_flag(writer, "start_estimated", !launch->has_exact_start);
+    }
+    emit_time(writer, "start_cycle", has_cycles(report, record), record->start_cycle);
     emit_sums(writer, record, cycles_to_ns(config, record->cycles));
 
     emit_count(writer, "registers", record->registers);
@@ -157,7 +173,7 @@ void figures_of_launch(FigureWriter *writer, const char *name, const KernelRecor
          .text = occupancy_limit_name(record->occupancy_limit));
 
     Bottleneck limit = bottleneck_of(config, record, 1);
-    FigureKind limit_kind = writer->report->functional ? FIGURE_NULL : FIGURE_TEXT;
+    FigureKind limit_kind = has_cycles(report, record) ? FIGURE_TEXT : FIGURE_NULL;
     EMIT(writer, .name = "limited_by", .kind = limit_kind, .text = limit.cause);
     EMIT(writer, .name = "limited_by_detail", .kind = limit_kind, .text = limit.detail);
 
@@ -167,6 +183,15 @@ void figures_of_launch(FigureWriter *writer, const char *name, const KernelRecor
 void figures_of_total(FigureWriter *writer)
 {
     const Total *total = &writer->total;
+    const Report *report = writer->report;
+    if (report->times_only_some) {
+        emit_flag(writer, "estimated", report_has(report, TIMING_ESTIMATED));
+        emit_flag(writer, "partial", report_has(report, TIMING_UNTIMED));
+#define EMIT_LAUNCHES(id, name) \
+    emit_count(writer, name "_launches", report->results->launches_by_timing[TIMING_##id]);
+        LAUNCH_TIMINGS(EMIT_LAUNCHES)
+        emit_count(writer, "estimated_cycles", total->estimated_cycles);
+    }
     emit_sums(writer, &total->record, total->time_ns);
     emit_groups(writer, &total->record, total->opcodes.items, total->opcodes.count);
 }

@@ -15,7 +15,7 @@ typedef enum {
 typedef struct {
     const char *group; /* NULL, or what holds it: "counters", "by_class" */
     const char *name;
-    bool is_bin; /* of a histogram */
+    bool is_optional; /* an empty bin of a histogram, or a counter of an untimed launch */
     FigureKind kind;
     union {
         uint64_t count;
@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     KernelRecord record;
     uint64_t time_ns;
+    Cycle estimated_cycles;
     OpcodeCounts opcodes;
 } Total;
 
@@ -44,7 +45,7 @@ struct FigureWriter {
 };
 
 FigureWriter figures_begin(FILE *out, const Report *report, void (*write)(FigureWriter *, const Figure *));
-void figures_of_launch(FigureWriter *writer, const char *name, const KernelRecord *record);
+void figures_of_launch(FigureWriter *writer, const LaunchCursor *launch);
 void figures_of_total(FigureWriter *writer);
 void figures_end(FigureWriter *writer);
 

@@ -95,7 +95,7 @@ static void write_speed(FILE *out, const Report *report, const KernelRecord *tot
     fprintf(out, "\ngpgpu_simulation_time = %u days, %u hrs, %u min, %u sec (%u sec)\n", whole / 86400,
             whole / 3600 % 24, whole / 60 % 60, whole % 60, whole);
     fprintf(out, "gpgpu_simulation_rate = %.0f (inst/sec)\n", (double)total->thread_instructions / seconds);
-    if (report->functional || !total->cycles)
+    if (report->functional || report->times_only_some || !total->cycles)
         return;
     double cycles_per_second = (double)total->cycles / seconds;
     fprintf(out, "gpgpu_simulation_rate = %.0f (cycle/sec)\n", cycles_per_second);
@@ -114,18 +114,24 @@ void report_write_gpgpusim(FILE *out, const Report *report)
 {
     if (!report->results->processes.count)
         return;
-    KernelRecord total = {0};
-    uint64_t launches = 0;
+    KernelRecord total = {0}, with_cycles = {0};
+    uint64_t launches = 0, estimated_cycles = 0;
     for (LaunchCursor at = {0}; results_next(report->results, &at);) {
         record_accumulate(&total, &at.record);
         write_name(out, at.function->symbol);
         write_count(out, "kernel_launch_uid", ++launches);
+        if (report->times_only_some) {
+            estimated_cycles += at.record.timing == TIMING_ESTIMATED ? at.record.cycles : 0;
+            fprintf(out, "heddle_timing = %s\n", timing_name(at.record.timing));
+            write_count(out, "heddle_tot_estimated_cycle", estimated_cycles);
+        }
         write_count(out, "gpu_sim_insn", at.record.thread_instructions);
         write_count(out, "gpu_tot_sim_insn", total.thread_instructions);
         write_count(out, "gpgpu_n_tot_w_icount", total.warp_instructions);
-        if (!report->functional) {
-            write_rates(out, report->config, &at.record, &total);
-            write_traffic(out, &total.counters);
+        if (has_cycles(report, &at.record)) {
+            record_accumulate(&with_cycles, &at.record);
+            write_rates(out, report->config, &at.record, &with_cycles);
+            write_traffic(out, &with_cycles.counters);
         }
         if (!at.record.finished) /* the scripts then drop this kernel */
             fputs("GPGPU-Sim: ** break due to reaching the maximum cycles (or instructions) **\n", out);

@@ -60,7 +60,7 @@ static void open_groups_up_to(JsonWriter *json, const char *group)
 static void write_figure(FigureWriter *writer, const Figure *figure)
 {
     JsonWriter *json = (JsonWriter *)writer;
-    if (figure->is_bin && !figure->count)
+    if (figure->is_optional)
         return;
     if (figure->group)
         open_groups_up_to(json, figure->group);
@@ -141,17 +141,20 @@ void report_write_json(FILE *out, const Report *report)
 {
     report_write_json_head(out, report->gpu, report->config);
     fprintf(out, ",\n  \"stop_reason\": \"%s\",\n  \"elapsed_ns\": ", stop_reason_name(report->stop_reason));
-    if (report->functional)
+    if (report->functional || report_has(report, TIMING_UNTIMED))
         fputs("null", out);
     else
         fprintf(out, "%" PRIu64, cycles_to_ns(report->config, results_elapsed(report->results)));
+    if (report->times_only_some)
+        fprintf(out, ",\n  \"elapsed_estimated\": %s",
+                report_has(report, TIMING_ESTIMATED) ? "true" : "false");
 
     JsonWriter json = {.figures = figures_begin(out, report, write_figure)};
     fputs(",\n  \"kernels\": [", out);
     const char *separator = "\n    ";
     for (LaunchCursor at = {0}; results_next(report->results, &at); separator = ",\n    ") {
         open_object(&json, separator);
-        figures_of_launch(&json.figures, at.function->name, &at.record);
+        figures_of_launch(&json.figures, &at);
         close_object(&json);
     }
     open_object(&json, "\n  ],\n  \"total\": ");

@@ -78,6 +78,7 @@ const Function *results_add(Results *results, size_t process, const char *symbol
         LIST_PUSH(owner->launches, (StoredLaunch){0});
     StoredLaunch *launch = &owner->launches.items[record->launch];
     results->launches += !launch->function;
+    results->launches_by_timing[record->timing] += !launch->function;
     results->cycles += record->cycles - launch->cycles;
     results->warp_instructions += record->warp_instructions - launch->warp_instructions;
     free(launch->packed);
@@ -99,6 +100,8 @@ bool results_next(const Results *results, LaunchCursor *cursor)
             cursor->function = launch->function;
             unpack(launch, &cursor->record);
             cursor->record.start_cycle += cursor->process_start;
+            cursor->has_exact_start = !cursor->not_timed;
+            cursor->not_timed += cursor->record.timing != TIMING_TIMED;
             return true;
         }
         cursor->process_start += process->elapsed;

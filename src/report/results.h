@@ -32,6 +32,7 @@ typedef struct {
     struct htab *functions;         /* by symbol */
     size_t function_count;
     uint64_t launches, cycles, warp_instructions; /* so far */
+    uint64_t launches_by_timing[TIMING_COUNT];
     Profiles profiles;
     Notes notes[NOTE_LIST_COUNT];
 } Results;
@@ -49,6 +50,8 @@ typedef struct {
     KernelRecord record; /* with its opcodes sorted by name, and its start on the whole run's timeline */
     size_t process, number;
     Cycle process_start;
+    bool has_exact_start; /* all the launches before it were timed */
+    uint64_t not_timed;
 } LaunchCursor;
 
 bool results_next(const Results *results, LaunchCursor *cursor);

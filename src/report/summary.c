@@ -14,14 +14,18 @@ typedef struct {
     const Function *function;
     char *label;
     uint64_t launches, time_ns;
-    uint64_t cost, largest_cost; /* cycles, or instructions in a functional run */
-    KernelRecord sum;            /* with the shape of the costliest launch */
+    uint64_t cost, largest_cost; /* cycles, or without them instructions */
+    KernelRecord sum;            /* with the shape of the costliest launch; estimated if any is */
     OpcodeCounts opcodes;        /* only of a GPU that runs clauses */
 } Row;
 
+static bool is_untimed(const KernelRecord *record) { return record->timing == TIMING_UNTIMED; }
+
 static void add_launch(Row *row, const Report *report, const KernelRecord *record)
 {
-    uint64_t cost = report->functional ? record->warp_instructions : record->cycles;
+    uint64_t cost = has_cycles(report, record) ? record->cycles : record->warp_instructions;
+    if (record->timing != TIMING_TIMED)
+        row->sum.timing = record->timing;
     if (cost >= row->largest_cost) {
         row->largest_cost = cost;
         memcpy(row->sum.grid, record->grid, sizeof record->grid);
@@ -40,6 +44,8 @@ static void add_launch(Row *row, const Report *report, const KernelRecord *recor
 static int costliest_first(const void *first, const void *second)
 {
     const Row *a = first, *b = second;
+    if (is_untimed(&a->sum) != is_untimed(&b->sum))
+        return is_untimed(&a->sum) ? 1 : -1;
     if (a->cost != b->cost)
         return a->cost > b->cost ? -1 : 1;
     return strcmp(a->function->symbol, b->function->symbol);
@@ -69,12 +75,22 @@ static void write_row(FILE *out, const Report *report, int width, const Row *row
                 text_count(sum->thread_instructions).text);
         return;
     }
-    fprintf(out, " %11s %10s %13s %6.1f", text_count(sum->cycles).text, text_duration(row->time_ns).text,
-            text_count(sum->warp_instructions).text,
-            (double)sum->warp_instructions / max_u64(sum->cycles, 1));
+    if (is_untimed(sum)) {
+        fprintf(out, " %11s %10s %13s %6s  %s\n", "-", "-", text_count(sum->warp_instructions).text, "-",
+                "(not timed)");
+        return;
+    }
+    const char *mark = sum->timing == TIMING_ESTIMATED ? "~" : "";
+    char *cycles = text_format("%s%s", mark, text_count(sum->cycles).text),
+         *time = text_format("%s%s", mark, text_duration(row->time_ns).text),
+         *ipc = text_format("%s%.1f", mark, (double)sum->warp_instructions / max_u64(sum->cycles, 1));
+    fprintf(out, " %11s %10s %13s %6s", cycles, time, text_count(sum->warp_instructions).text, ipc);
+    free(cycles);
+    free(time);
+    free(ipc);
     if (row->function) {
         Bottleneck limit = bottleneck_of(report->config, sum, row->launches);
-        fprintf(out, "  %s (%s)", limit.cause, limit.detail);
+        fprintf(out, "  %s%s (%s)", mark, limit.cause, limit.detail);
     }
     fputc('\n', out);
 }
@@ -93,9 +109,9 @@ static void write_clauses(FILE *out, const Report *report, int width, const Row 
                 mean_of(counts->fetches, counts->fetch_clauses), deepest_stack(counts));
 #define AS_PERCENTAGE(key, phrase, counter) \
     , 100 * utilisation_of(report->config, &row->sum, row->sum.counters.counter)
-        if (!report->functional)
+        if (has_cycles(report, &row->sum))
             fprintf(out, " %8.0f%% %3.0f%% %4.0f%% %5.0f%%" CLAUSE_ENGINES(AS_PERCENTAGE));
-        fputc('\n', out);
+        fputs(row->sum.timing == TIMING_ESTIMATED ? " ~\n" : "\n", out);
     }
 }
 
@@ -124,16 +140,33 @@ static void write_opcodes(FILE *out, int width, Row *rows, size_t count)
     }
 }
 
+/* A function's untimed launches have a row of their own, and `totals` has one for those too. */
+static Row *sum_rows(const Report *report, Row totals[2], size_t *count)
+{
+    size_t *places = allocate(2 * report->results->function_count, sizeof *places);
+    LIST(Row) rows = {0};
+    for (LaunchCursor at = {0}; results_next(report->results, &at);) {
+        size_t *place = &places[2 * at.function->index + is_untimed(&at.record)];
+        if (!*place) {
+            LIST_PUSH(rows, (Row){.function = at.function});
+            *place = rows.count;
+        }
+        add_launch(&rows.items[*place - 1], report, &at.record);
+        add_launch(&totals[is_untimed(&at.record)], report, &at.record);
+    }
+    free(places);
+    if (rows.count)
+        qsort(rows.items, rows.count, sizeof(Row), costliest_first);
+    *count = rows.count;
+    return rows.items;
+}
+
 static void write_table(FILE *out, const Report *report)
 {
-    size_t count = report->results->function_count, shown = min_u64(count, MAX_ROWS);
-    Row *rows = allocate(count, sizeof *rows), total = {.label = "total"};
-    for (LaunchCursor at = {0}; results_next(report->results, &at);) {
-        rows[at.function->index].function = at.function;
-        add_launch(&rows[at.function->index], report, &at.record);
-        add_launch(&total, report, &at.record);
-    }
-    qsort(rows, count, sizeof *rows, costliest_first);
+    Row totals[2] = {{.label = "total"}, {.label = "total"}};
+    size_t count;
+    Row *rows = sum_rows(report, totals, &count);
+    size_t shown = min_u64(count, MAX_ROWS);
 
     int width = strlen("kernel");
     for (Row *row = rows; row < rows + shown; row++) {
@@ -149,8 +182,11 @@ static void write_table(FILE *out, const Report *report)
         write_row(out, report, width, row);
     if (shown < count)
         fprintf(out, "(%zu more; --stats lists every launch)\n", count - shown);
-    if (count > 1)
-        write_row(out, report, width, &total);
+    for (const Row *total = totals; total < totals + COUNT_OF(totals); total++)
+        if (count > 1 && total->launches)
+            write_row(out, report, width, total);
+    if (report_has(report, TIMING_ESTIMATED))
+        fputs("~ marks an estimate, from the launches that were timed\n", out);
     if (runs_clauses(report->config)) {
         write_clauses(out, report, width, rows, shown);
         write_opcodes(out, width, rows, shown);
@@ -183,9 +219,13 @@ void report_write_summary(FILE *out, const Report *report)
     uint64_t launches = report->results->launches;
     char *gpu = text_format("%s", report->gpu);
     text_make_printable(gpu);
-    fprintf(out, "heddle: %s %s on %s%s, simulated in %.2f s", text_count(launches).text,
-            launches == 1 ? "launch" : "launches", gpu, report->functional ? " without timing" : "",
-            results_host_seconds(report->results));
+    fprintf(out, "heddle: %s %s on %s%s", text_count(launches).text, launches == 1 ? "launch" : "launches",
+            gpu, report->functional ? " without timing" : "");
+    for (LaunchTiming timing = 0; timing < TIMING_COUNT && report->times_only_some; timing++)
+        if (timing == TIMING_TIMED || report_has(report, timing))
+            fprintf(out, ", %s %s", text_count(report->results->launches_by_timing[timing]).text,
+                    timing_name(timing));
+    fprintf(out, ", simulated in %.2f s", results_host_seconds(report->results));
     if (report->stop_reason != STOP_FINISHED)
         fprintf(out, "; stop reason: %s", stop_reason_name(report->stop_reason));
     fputc('\n', out);

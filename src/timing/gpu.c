@@ -317,6 +317,11 @@ static void destroy(Engine *engine)
     free(gpu);
 }
 
+void timed_engine_warm(Engine *engine, Warmth *warmth)
+{
+    warmth_apply(warmth, ((Gpu *)engine)->memory, ((Gpu *)engine)->cores);
+}
+
 Engine *timed_engine_create(const Config *config, const AddressSpace *memory, unsigned threads)
 {
     Gpu *gpu = allocate(1, sizeof *gpu);

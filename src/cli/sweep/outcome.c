@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/saved_statistics.h"
 #include "cli/sweep/points.h"
 #include "report/report.h"
 
@@ -73,10 +74,11 @@ static void add_to(KernelTotals *kernel, size_t column, uint64_t count)
     kernel->sums.items[column] += count;
 }
 
-static KernelTotals *kernel_named(Outcomes *outcomes, Outcome *outcome, const char *name)
+static KernelTotals *kernel_named(Outcomes *outcomes, Outcome *outcome, const char *name, LaunchTiming timing)
 {
     LIST_EACH(kernel, outcome->kernels)
-        if (strcmp(kernel->name, name) == 0)
+        if (strcmp(kernel->name, name) == 0 &&
+            (kernel->timing == TIMING_UNTIMED) == (timing == TIMING_UNTIMED))
             return kernel;
     LIST_PUSH(outcome->kernels, (KernelTotals){.name = arena_format(&outcomes->arena, "%s", name)});
     return &outcome->kernels.items[outcome->kernels.count - 1];
@@ -85,7 +87,10 @@ static KernelTotals *kernel_named(Outcomes *outcomes, Outcome *outcome, const ch
 static void add_launch(Outcomes *outcomes, Outcome *outcome, json_t *launch)
 {
     const char *name = json_string_value(json_object_get(launch, "name"));
-    KernelTotals *kernel = kernel_named(outcomes, outcome, name ? name : "");
+    LaunchTiming timing = saved_launch_timing(launch);
+    KernelTotals *kernel = kernel_named(outcomes, outcome, name ? name : "", timing);
+    kernel->timing = timing == TIMING_TIMED ? kernel->timing : timing;
+    outcomes->times_only_some |= json_object_get(launch, "timing") != NULL;
     uint64_t cycles = json_integer_value(json_object_get(launch, "cycles"));
     if (!kernel->sums.count || cycles > kernel->longest_cycles) {
         kernel->longest_cycles = cycles;
@@ -155,12 +160,20 @@ void outcomes_free(Outcomes *outcomes)
     arena_free(&outcomes->arena);
 }
 
+bool outcome_has(const Outcome *outcome, LaunchTiming timing)
+{
+    LIST_EACH(kernel, outcome->kernels)
+        if (kernel->timing == timing)
+            return true;
+    return false;
+}
+
 double outcome_total(const Outcomes *outcomes, const Outcome *outcome, const char *column)
 {
     double total = 0;
     for (size_t i = 0; i < outcomes->columns.count; i++)
         if (strcasecmp(outcomes->columns.items[i], column) == 0)
             LIST_EACH(kernel, outcome->kernels)
-                total += (double)kernel->sums.items[i];
+                total += kernel->timing == TIMING_UNTIMED ? 0 : (double)kernel->sums.items[i];
     return total;
 }

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "base/record.h"
 #include "cli/jobs/jobs.h"
 
 typedef enum { POINT_OK, POINT_LIMITED, POINT_FAILED, POINT_UNFINISHED, POINT_STATUS_COUNT } PointStatus;
@@ -21,6 +22,7 @@ typedef struct {
     LIST(uint64_t) sums; /* by column */
     json_t *traits[TRAIT_COUNT];
     uint64_t longest_cycles;
+    LaunchTiming timing; /* estimated if any launch is; a function's untimed launches are kept apart */
 } KernelTotals;
 
 typedef struct {
@@ -33,6 +35,7 @@ typedef struct {
     LIST(Outcome) points; /* as the batch's jobs */
     Words columns;        /* the names of the sums */
     size_t count_by_status[POINT_STATUS_COUNT];
+    bool times_only_some;
     Arena arena;
 } Outcomes;
 
@@ -42,5 +45,7 @@ bool point_succeeded(const Batch *batch, const Job *job, Error *why);
 void outcomes_read(Outcomes *outcomes, const Batch *batch);
 void outcomes_free(Outcomes *outcomes);
 
-/* A column's sum over the point's kernels. */
+bool outcome_has(const Outcome *outcome, LaunchTiming timing);
+
+/* A column's sum over the point's kernels, other than the untimed ones. */
 double outcome_total(const Outcomes *outcomes, const Outcome *outcome, const char *column);

@@ -68,7 +68,8 @@ static double figure_at(const Plot *plot, size_t series, size_t x)
     const Outcome *outcome = outcome_at(plot, series, x);
     const PlottedFigure *figure = plot->figure;
     double divisor = figure->denominator ? outcome_total(plot->outcomes, outcome, figure->denominator) : 1;
-    if ((outcome->status != POINT_OK && outcome->status != POINT_LIMITED) || divisor == 0)
+    if ((outcome->status != POINT_OK && outcome->status != POINT_LIMITED) || divisor == 0 ||
+        (!outcome_has(outcome, TIMING_TIMED) && !outcome_has(outcome, TIMING_ESTIMATED)))
         return NAN;
     return outcome_total(plot->outcomes, outcome, figure->numerator) / divisor;
 }
@@ -161,12 +162,14 @@ static void draw_mark(const Plot *plot, size_t series, size_t x, double value)
                 x_pixel(plot, x) - 0.4 * slot_width(plot) + (double)series * bar, y, 0.85 * bar,
                 CHART_HEIGHT - y);
     const char *label = configuration_label(plot->sweep, configuration_at(plot, series, x), SIZE_MAX);
-    fprintf(plot->out, "><title>%s: %.12g</title></%s>\n", escaped(plot, label), value, element);
+    fprintf(plot->out, "><title>%s: %s%.12g</title></%s>\n", escaped(plot, label),
+            outcome_has(outcome_at(plot, series, x), TIMING_ESTIMATED) ? "~" : "", value, element);
 }
 
 static void draw_panel(Plot *plot)
 {
     size_t missing = 0;
+    bool is_estimated = false, is_partial = false;
     draw_y_axis(plot);
     draw_x_axis(plot);
     for (size_t series = 0; series < plot->series_count; series++) {
@@ -175,6 +178,8 @@ static void draw_panel(Plot *plot)
             draw_line(plot, series);
         for (size_t x = 0; x < plot->x_axis->values.count; x++) {
             double value = figure_at(plot, series, x);
+            is_estimated |= outcome_has(outcome_at(plot, series, x), TIMING_ESTIMATED);
+            is_partial |= outcome_has(outcome_at(plot, series, x), TIMING_UNTIMED);
             if (isnan(value))
                 missing++;
             else
@@ -183,9 +188,10 @@ static void draw_panel(Plot *plot)
         fputs("</g>\n", plot->out);
     }
     Arena *arena = &plot->sweep->arena;
-    draw_text(
-        plot, 0, -14, "title",
-        arena_format(arena, "%s: %s", plot->sweep->programs.items[plot->program].name, plot->figure->title));
+    draw_text(plot, 0, -14, "title",
+              arena_format(arena, "%s: %s%s%s", plot->sweep->programs.items[plot->program].name,
+                           plot->figure->title, is_partial ? ", chosen launches" : "",
+                           is_estimated ? ", estimated" : ""));
     if (missing)
         draw_text(plot, CHART_WIDTH, CHART_HEIGHT + 42, "end",
                   arena_format(arena, "%zu without a value", missing));

@@ -52,8 +52,8 @@ static bool add_common(Planner *planner, Error *error)
         if (!fingerprint_add_tree(&planner->common, sweep_file_resolve(sweep, *plugin), &planner->watched,
                                   arena, error))
             return blame(sweep->plugins_origin, error);
-    LIST_EACH(limit, sweep->limits)
-        fingerprint_add_text(&planner->common, *limit);
+    LIST_EACH(option, sweep->run_options)
+        fingerprint_add_text(&planner->common, *option);
     return true;
 }
 
@@ -151,8 +151,8 @@ static Job make_job(const Planner *planner, const SweptProgram *program, Fingerp
     for (size_t i = 0; i < COUNT_OF(start); i++)
         LIST_PUSH(job.command, start[i]);
     grid_add_options(sweep, configuration, &job.command);
-    LIST_EACH(limit, sweep->limits)
-        LIST_PUSH(job.command, *limit);
+    LIST_EACH(option, sweep->run_options)
+        LIST_PUSH(job.command, *option);
     LIST_PUSH(job.command, "--");
     LIST_EACH(word, program->command)
         LIST_PUSH(job.command, *word);

@@ -9,6 +9,7 @@
 #include "base/input_limits.h"
 #include "cli/ini_file.h"
 #include "cli/nearest.h"
+#include "cli/sampling.h"
 #include "cli/sweep/lists.h"
 #include "cli/values.h"
 
@@ -83,7 +84,7 @@ static bool read_count_limit(SweepFile *sweep, const Assignment *line, const cha
     if (!parse_count(line->value, "", &count) || !count)
         return fail(error, ERROR_INVALID, "%s takes a whole number of at least 1, not '%.200s'", name,
                     line->value);
-    LIST_PUSH(sweep->limits, arena_format(&sweep->arena, "--%s=%" PRIu64, name, count));
+    LIST_PUSH(sweep->run_options, arena_format(&sweep->arena, "--%s=%" PRIu64, name, count));
     return true;
 }
 
@@ -92,8 +93,24 @@ static bool read_time_limit(SweepFile *sweep, const Assignment *line, const char
     char *end;
     if (!(strtod(line->value, &end) > 0) || *end)
         return fail(error, ERROR_INVALID, "%s takes a number above 0, not '%.200s'", name, line->value);
-    LIST_PUSH(sweep->limits, arena_format(&sweep->arena, "--%s=%s", name, line->value));
+    LIST_PUSH(sweep->run_options, arena_format(&sweep->arena, "--%s=%s", name, line->value));
     return true;
+}
+
+static bool read_sample(SweepFile *sweep, const Assignment *line, const char *name, Error *error)
+{
+    bool is_on;
+    if (!parse_switch_word(line->value, &is_on))
+        return fail(error, ERROR_INVALID, "%s takes true or false, not '%.200s'", name, line->value);
+    if (is_on)
+        LIST_PUSH(sweep->run_options, "--sample");
+    return true;
+}
+
+static bool read_timed_kernels(SweepFile *sweep, const Assignment *line, const char *name, Error *error)
+{
+    LIST_PUSH(sweep->run_options, arena_format(&sweep->arena, "--%s=%s", name, line->value));
+    return sampling_take_choice(&(RunOptions){0}, line->value, error);
 }
 
 static PlottedFigure figure_named(Arena *arena, const char *title)
@@ -140,6 +157,8 @@ static const struct {
     {"format", read_format},
     {"gpus", read_gpus},
     {"plugins", read_plugins},
+    {"sample", read_sample},
+    {"time-kernels", read_timed_kernels},
     {"programs.", read_program},
     {"inputs.", read_inputs},
     {"settings.", read_setting},
@@ -264,7 +283,7 @@ void sweep_file_free(SweepFile *sweep)
     free(sweep->programs.items);
     free(sweep->axes.items);
     free(sweep->plugins.items);
-    free(sweep->limits.items);
+    free(sweep->run_options.items);
     free(sweep->figures.items);
     arena_free(&sweep->arena);
 }

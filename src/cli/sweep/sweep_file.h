@@ -26,7 +26,7 @@ typedef struct {
     LIST(SweptProgram) programs;
     LIST(Axis) axes; /* the GPUs, then the settings */
     Words plugins;
-    Words limits; /* as options of `heddle run` */
+    Words run_options; /* the limits, and which launches are timed */
     LIST(PlottedFigure) figures;
     size_t x_axis;
     const char *plugins_origin, *figures_origin;

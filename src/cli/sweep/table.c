@@ -5,6 +5,7 @@
 
 #include "cli/csv_text.h"
 #include "cli/values.h"
+#include "report/report.h"
 
 /* Each cell but a row's first starts with its comma. */
 static void write_text(FILE *out, const char *text)
@@ -18,7 +19,8 @@ static void write_header(FILE *out, const SweepFile *sweep, const Outcomes *outc
     fputs("point,program", out);
     LIST_EACH(axis, sweep->axes)
         write_text(out, axis->key);
-    fputs(",status,exit_status,stop_reason,kernel,ipc", out);
+    fputs(",status,exit_status,stop_reason,kernel", out);
+    fputs(outcomes->times_only_some ? ",timing,ipc" : ",ipc", out);
     for (size_t i = 0; i < TRAIT_COUNT; i++)
         write_text(out, trait_names[i]);
     LIST_EACH(column, outcomes->columns)
@@ -46,10 +48,12 @@ static void write_point(FILE *out, const SweepFile *sweep, size_t point, const J
     write_text(out, outcome->stop_reason ? outcome->stop_reason : "");
 }
 
-static void write_kernel(FILE *out, const KernelTotals *kernel)
+static void write_kernel(FILE *out, const Outcomes *outcomes, const KernelTotals *kernel)
 {
     const uint64_t *sums = kernel->sums.items;
     write_text(out, kernel->name);
+    if (outcomes->times_only_some)
+        write_text(out, timing_name(kernel->timing));
     fputc(',', out);
     if (sums[SUM_CYCLES])
         fprintf(out, "%.4f", (double)sums[SUM_WARP_INSTRUCTIONS] / (double)sums[SUM_CYCLES]);
@@ -60,15 +64,20 @@ static void write_kernel(FILE *out, const KernelTotals *kernel)
         else
             write_text(out, json_is_string(trait) ? json_string_value(trait) : "");
     }
-    LIST_EACH(sum, kernel->sums)
-        fprintf(out, ",%" PRIu64, *sum);
+    for (size_t column = 0; column < kernel->sums.count; column++) {
+        bool needs_timing = column == SUM_CYCLES || column == SUM_TIME || column >= SUM_COUNT;
+        if (needs_timing && kernel->timing == TIMING_UNTIMED && !sums[column])
+            fputc(',', out);
+        else
+            fprintf(out, ",%" PRIu64, sums[column]);
+    }
     fputc('\n', out);
 }
 
 static void write_no_kernel(FILE *out, const Outcomes *outcomes)
 {
     fputs(",,", out); /* its name and IPC */
-    for (size_t i = 0; i < TRAIT_COUNT + outcomes->columns.count; i++)
+    for (size_t i = 0; i < outcomes->times_only_some + TRAIT_COUNT + outcomes->columns.count; i++)
         fputc(',', out);
     fputc('\n', out);
 }
@@ -81,7 +90,7 @@ void table_write(FILE *out, const SweepFile *sweep, const Batch *batch, const Ou
         for (size_t row = 0; row < max_u64(outcome->kernels.count, 1); row++) {
             write_point(out, sweep, point, &batch->jobs.items[point], outcome);
             if (outcome->kernels.count)
-                write_kernel(out, &outcome->kernels.items[row]);
+                write_kernel(out, outcomes, &outcome->kernels.items[row]);
             else
                 write_no_kernel(out, outcomes);
         }

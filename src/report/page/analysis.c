@@ -10,6 +10,7 @@
 #include "report/counter_table.h"
 #include "report/occupancy_curves.h"
 #include "report/results.h"
+#include "report/text.h"
 
 typedef struct {
     KernelRecord *sum; /* with the shape of the longest launch */
@@ -49,7 +50,9 @@ static size_t add_demand(Analysis *analysis, const KernelRecord *record)
 
 static size_t add_to_function(Analysis *analysis, const char *name, const KernelRecord *record)
 {
-    size_t number = number_of(analysis->function_numbers, name);
+    char *key = text_format("%d%s", record->timing == TIMING_UNTIMED, name);
+    size_t number = number_of(analysis->function_numbers, key);
+    free(key);
     if (number == analysis->functions.count)
         LIST_PUSH(analysis->functions, (FunctionSum){.sum = allocate(1, sizeof(KernelRecord))});
     FunctionSum *function = &analysis->functions.items[number];

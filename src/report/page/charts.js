@@ -137,7 +137,8 @@ function timeCard(allViews) {
     return card(
         "time", "Over time",
         [
-            views.some(view => view.numbers.length > 1) && "The longest launch. ",
+            views.some(view => view.numbers.length > 1) &&
+                `The longest ${views.some(view => view.estimates) ? "timed " : ""}launch. `,
             "Here a warp counts as resident until its whole work-group ends."
         ],
         el("div.three",

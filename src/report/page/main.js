@@ -11,13 +11,14 @@ function badge(run) {
 }
 
 // How B's cost stands to A's.
-function change([a, b]) {
+function change([a, b], isEstimate) {
     if (!isComparison || !a || !b || runs[0].timed !== runs[1].timed) return null;
     const factor = Math.max(a / b, b / a).toFixed(2),
           [better, worse] = runs[0].timed ? ["faster", "slower"] : ["fewer", "more"];
     return factor === "1.00"
-               ? el("span.change", "no change")
-               : el(`span.change.${b < a ? "better" : "worse"}`, `${factor}× ${b < a ? better : worse}`);
+               ? el("span.change", `${isEstimate ? "~" : ""}no change`)
+               : el(`span.change.${b < a ? "better" : "worse"}`, 
+                    `${isEstimate ? "~" : ""}${factor}× ${b < a ? better : worse}`);
 }
 
 function header() {
@@ -25,10 +26,15 @@ function header() {
         run.label,
         `${run.gpu} (${run.config["core.count"]} cores at ${whole(run.config["core.clock"])} MHz)`,
         counted(run.kernels.length, "launch", "launches"),
-        run.timed ? `${duration(run.total.time_ns)} in kernels` : "functional",
+        run.total.estimated && `${whole(run.total.estimated_launches)} estimated`,
+        run.total.partial && `${whole(run.total.untimed_launches)} not timed`,
+        run.timed ? `${run.total.estimated ? "~" : ""}${duration(run.total.time_ns)} in ${
+                        run.total.partial ? "the others" : "kernels"}`
+                  : "functional",
     ].filter(Boolean).join("  ·  "));
     return el("header", el("h1", "Heddle"), el("div", runs.map(describe)),
-              change(runs.map(run => costOf(run, run.total))));
+              (runs[0].total.untimed_launches ?? 0) === (runs.at(-1).total.untimed_launches ?? 0) &&
+                  change(runs.map(run => costOf(run, run.total)), runs.some(run => run.total.estimated)));
 }
 
 function kernelList() {
@@ -36,13 +42,17 @@ function kernelList() {
         const present = runs.filter(run => kernel.launches[run.index].length), [run] = present;
         const numbers = kernel.launches[run.index],
               share = ratio(kernel.costs[run.index], costOf(run, run.total));
+        const isEstimate = runs.some(each => estimateMark(each, kernel.launches[each.index]));
+        const place = present.length < runs.length ? `only in ${run.letter}`
+                      : run.timed && !hasCycles(run, numbers)
+                          ? null
+                          : change(kernel.costs, isEstimate) ?? (run.total.estimated ? "~" : "") + percent(share);
         return el("a", {href: `#kernel=${index + 1}`, title: kernel.name, style: `--share: ${100 * share}%`},
                   el("span.name", kernel.name.replace(/^void /, "")),
-                  el("span", costText(run, kernel.costs[run.index]),
-                     numbers.length > 1 && ` in ${whole(numbers.length)} launches`, " · ",
-                     present.length < runs.length ? `only in ${run.letter}`
-                                                  : change(kernel.costs) ?? percent(share)),
-                  run.timed && el("span", judgementOf(run, numbers).limited_by));
+                  el("span", launchesText(run, numbers, kernel.costs[run.index]),
+                     numbers.length > 1 && ` in ${whole(numbers.length)} launches`, place && " · ", place),
+                  hasCycles(run, numbers) &&
+                      el("span", estimateMark(run, numbers), judgementOf(run, numbers).limited_by));
     });
     const filter = ({target}) => entries.forEach((entry, i) => {
         entry.hidden = !kernels[i].name.toLowerCase().includes(target.value.toLowerCase());
@@ -59,15 +69,24 @@ function verdict(view) {
     return el(
         "div.verdict",
         el("p.sentence", badge(view.run),
-           view.run.timed ? ["Limited by ", el("b", view.limited_by), `: ${view.limited_by_detail}.`]
-                          : "A functional run has no times. Run without --functional to see what limits it."),
+           view.timed ? ["Limited by ", el("b", view.limited_by), `: ${view.limited_by_detail}.`]
+           : view.timing === "untimed"
+               ? "It was not timed. Choose it with --time-kernels to see what limits it."
+               : "A functional run has no times. Run without --functional to see what limits it."),
+        view.estimates > 0 &&
+            el("p.warning.estimate",
+               view.numbers.length > 1
+                   ? `${whole(view.estimates)} of these ${whole(view.numbers.length)} launches were`
+                   : "This launch was",
+               " not timed, so all times, rates and counters here are estimates.",
+               view.listing && " The figures by line and over time are those of the timed launches."),
         !view.finished &&
             el("p.warning", "The run ended before this kernel did, so these are its figures so far."),
         el("ul.findings", view.findings.map(finding => findingElement(view, finding))));
 }
 
 function figureTiles(views) {
-    const timed = text => view => (view.run.timed ? text(view) : null);
+    const timed = text => view => (view.timed ? (view.estimates ? "~" : "") + text(view) : null);
     const shape = sides => sides.join("×").replace(/(×1)+$/, "");
     const tiles = [
         ["time", timed(view => duration(view.time_ns))],
@@ -109,7 +128,7 @@ function counterTable(views) {
         ],
         names.map(name => {
             const counts = views.map(view => view.counters[name] ?? 0);
-            return el("tr", el("td", name), counts.map(count => el("td.number", whole(count))),
+            return el("tr", el("td", name), counts.map((count, i) => el("td.number", views[i].estimates > 0 && "~", whole(count))),
                       isPair && el("td.number", difference(counts)), el("td", meanings[name]?.unit),
                       el("td", meanings[name]?.meaning));
         }));
@@ -132,7 +151,10 @@ function launchPicker(kernel, index, chosen) {
     const count = Math.max(...kernel.launches.map(numbers => numbers.length));
     const describe = place =>
         runs.filter(run => place < kernel.launches[run.index].length)
-            .map(run => costText(run, costOf(run, run.kernels[kernel.launches[run.index][place]])))
+            .map(run => {
+                const number = kernel.launches[run.index][place];
+                return launchesText(run, [number], costOf(run, run.kernels[number]));
+            })
             .join(" → ");
     return count > 1 &&
            el("select", {
@@ -159,13 +181,13 @@ function showKernel() {
         view.listing = view.code && listingOf(view.run, view.code);
         view.findings = findingsOf(view);
     }
-    const timed = views.filter(view => view.run.timed);
+    const timed = views.filter(view => view.timed);
     const counting = views.filter(view => Object.keys(view.counters).length); // plug-ins count when functional
     page.querySelector("main").replaceChildren(
         el("article",
            el("section.card", {id: "summary"},
               el("div.heading", el("h2", kernel.name),
-                 views.length > 1 && change(views.map(view => costOf(view.run, view))),
+                 views.length > 1 && change(views.map(view => costOf(view.run, view)), views.some(view => view.estimates)),
                  launchPicker(kernel, index, launch)),
               views.map(verdict), figureTiles(views)),
            isComparison && settingsCard(),

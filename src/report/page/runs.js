@@ -12,22 +12,29 @@ function readRuns() {
                                         letter: "AB"[index],
                                         label: labels[index],
                                         analysis: analyses[index],
-                                        timed: statistics.elapsed_ns !== null,
+                                        timed: statistics.total.cycles !== null,
                                     }));
 }
 
 const costOf = (run, figures) => (run.timed ? figures.time_ns : figures.warp_instructions);
 const costText = (run, cost) => (run.timed ? duration(cost) : `${brief(cost)} instructions`);
 
-// Costliest first. `launches` and `costs` have an entry for each run.
+// What marks the figures of these launches, if any of them is an estimate.
+const estimateMark = (run, numbers) =>
+    (numbers.some(number => run.kernels[number].timing === "estimated") ? "~" : "");
+const hasCycles = (run, numbers) => run.kernels[numbers[0]].cycles !== null;
+const launchesText = (run, numbers, cost) =>
+    (run.timed && !hasCycles(run, numbers) ? "not timed" : estimateMark(run, numbers) + costText(run, cost));
+
+// Costliest first. `launches` and `costs` have an entry for each run. Untimed launches are kept apart.
 function kernelsOf(runs) {
     const byName = new Map();
     for (const run of runs) {
         run.kernels.forEach((launch, number) => {
-            if (!byName.has(launch.name))
-                byName.set(launch.name,
-                           {name: launch.name, launches: runs.map(() => []), costs: runs.map(() => 0)});
-            const kernel = byName.get(launch.name);
+            const key = `${launch.timing === "untimed"} ${launch.name}`;
+            if (!byName.has(key))
+                byName.set(key, {name: launch.name, launches: runs.map(() => []), costs: runs.map(() => 0)});
+            const kernel = byName.get(key);
             kernel.launches[run.index].push(number);
             kernel.costs[run.index] += costOf(run, launch);
         });
@@ -52,7 +59,10 @@ function viewOf(run, numbers) {
         view[key] = launches.reduce((total, launch) => addCounts(total, launch[key] ?? {}), {});
     view.finished = launches.every(launch => launch.finished);
     view.demand = run.analysis.demands[run.analysis.launches[longest].demand];
-    view.samples = run.profile?.kernels[longest];
+    view.timed = hasCycles(run, numbers);
+    view.estimates = launches.filter(launch => launch.timing === "estimated").length;
+    const profiled = numbers.filter(number => run.profile?.kernels[number]);
+    view.samples = run.profile?.kernels[largest(profiled, number => costOf(run, run.kernels[number]))];
     view.code = run.profile?.code[view.samples?.code];
     view.lanes = ratio(view.thread_instructions, view.warp_instructions);
     view.fullLanes = Math.min(run.config["core.warp_size"], view.demand.threads);

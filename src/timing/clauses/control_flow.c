@@ -1,13 +1,11 @@
 /* The control-flow engine. It is pipelined, so it serves other wavefronts while one's jump is resolved. */
 #include "timing/clauses/state.h"
 
-/* A clause that uses constants starts once the constant cache has them. They are the launch's arguments,
- * which are taken to fill a line that follows the kernel's code. */
+/* A clause that uses constants starts once the constant cache has them. */
 static void lock_constants(ComputeUnit *unit, Wavefront *wave, const Insn *in, Counters *counters)
 {
     Core *core = &unit->core;
-    const Kernel *kernel = wave->base.group->group.launch->kernel;
-    uint64_t line = divide_up(kernel->code_address + kernel->code_bytes, LINE_BYTES);
+    uint64_t line = argument_line(wave->base.group->group.launch->kernel);
     int slot = tags_find(&core->constants.tags, tags_set(&core->constants.tags, line), line);
     if (LIKELY(slot != NO_SLOT && core->constants.lines[slot].valid) || core->config->memory_perfect) {
         counters->constant_hits++;

@@ -304,3 +304,9 @@ void fetch_instructions(Core *core, ResidentWarp *resident, const Insn *in)
     if (leads)
         prefetch_instructions(core, resident, line, core->now);
 }
+
+void core_warm_instructions(Core *core, uint64_t line)
+{
+    Cache *cache = &core->instructions;
+    cache->lines[find_or_allocate(core, cache, line, 0, core->now)].valid = ALL_SECTORS;
+}

@@ -43,6 +43,12 @@ typedef struct CoreModel CoreModel;
 /* Sub-cores that issue one instruction at a time, and engines that take a clause at a time. */
 extern const CoreModel subcore_model, clause_model;
 
+/* A clause's constants are the launch's arguments, which are taken to fill a line that follows the code. */
+static inline uint64_t argument_line(const Kernel *kernel)
+{
+    return divide_up(kernel->code_address + kernel->code_bytes, LINE_BYTES);
+}
+
 Core *core_create(const CoreModel *model, const Config *config, unsigned index, MemorySystem *memory);
 void core_destroy(Core *core);
 
@@ -60,6 +66,10 @@ void core_wake_group(Core *core, Group *group, Cycle at);
 /* Between windows. Lets go the launch's warps that wait for its predecessor. Returns whether there were any.
  */
 bool core_resume_launch(Core *core, const Launch *launch);
+
+/* Between windows. A line of code enters the instruction cache, or a page the TLB, in no time. */
+void core_warm_instructions(Core *core, uint64_t line);
+void core_warm_tlb(Core *core, uint64_t page);
 
 /* Runs the window [start, end). Returns the cycle of the core's next event, other than a reply, or NEVER. */
 Cycle core_run(Core *core, Worker *worker, Cycle start, Cycle end);

@@ -144,22 +144,28 @@ static void count_in_flight(Core *core, const Request *request, int change)
     progress->last_event = max_u64(progress->last_event, core->now);
 }
 
-/* Only the request that misses pays, on its way back, so that later ones pass it. */
-static bool misses_tlb(Core *core, const Packet *packet)
+/* Returns whether it was absent. */
+static bool use_page(Requests *requests, uint64_t page)
 {
-    Requests *requests = &core->requests;
-    uint64_t page = packet->line * LINE_BYTES >> lowest_bit(core->config->tlb_page_size);
-    if (page == requests->last_page || !core->config->tlb_entries)
-        return false;
     requests->last_page = page;
     int slot = tags_find(&requests->tlb, 0, page);
     bool missed = slot == NO_SLOT;
-    if (missed) {
+    if (missed)
         tags_place(&requests->tlb, slot = tags_victim(&requests->tlb, 0), page);
-        counters_of(core, packet->account)->tlb_misses++;
-    }
     tags_touch(&requests->tlb, slot);
     return missed;
+}
+
+void core_warm_tlb(Core *core, uint64_t page) { use_page(&core->requests, page); }
+
+/* Only the request that misses pays, on its way back, so that later ones pass it. */
+static bool misses_tlb(Core *core, const Packet *packet)
+{
+    uint64_t page = packet->line * LINE_BYTES >> lowest_bit(core->config->tlb_page_size);
+    if (page == core->requests.last_page || !core->config->tlb_entries || !use_page(&core->requests, page))
+        return false;
+    counters_of(core, packet->account)->tlb_misses++;
+    return true;
 }
 
 uint32_t request_make(Core *core, Packet packet, Cache *cache, int slot, uint32_t ticket)

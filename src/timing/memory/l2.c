@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { SECTOR_WORDS = SECTOR_BYTES / 4 };
+enum { ALL_SECTORS = (1 << LINE_SECTORS) - 1, SECTOR_WORDS = SECTOR_BYTES / 4 };
 
 void l2_init(L2Slice *slice, const Config *config, unsigned index, uint8_t index_in_partition, L2Links links)
 {
@@ -371,23 +371,56 @@ void l2_fill(L2Slice *slice, const MemoryWorker *worker, const DramFill *fill)
     }
 }
 
-void l2_preload(L2Slice *slice, uint64_t line, unsigned sectors)
+/* Makes the line the most recently used, in no time and at no cost to DRAM. */
+static L2Line *bring_in(L2Slice *slice, uint64_t line, bool is_copy, HeddleAccessKind kind)
 {
     ensure_tags(slice);
-    uint64_t key = key_of(slice, line, false);
+    uint64_t key = key_of(slice, line, is_copy);
     uint32_t set = set_of(slice, key);
     int slot = tags_find(&slice->tags, set, key);
     bool present = slot != NO_SLOT;
-    CacheEvent copy = {.line = line, .kind = HEDDLE_HOST_COPY};
+    CacheEvent event = {.line = line, .kind = kind};
     if (!present) {
-        slot = slice->replacer ? replacer_victim(slice->replacer, set, copy) : tags_victim(&slice->tags, set);
+        slot =
+            slice->replacer ? replacer_victim(slice->replacer, set, event) : tags_victim(&slice->tags, set);
         replace(slice, slot, key);
     }
     if (slice->replacer)
-        replacer_use(slice->replacer, slot, present, copy);
-    if (slice->lines[slot].is_copied)
-        drop_copy(slice, key, sectors);
+        replacer_use(slice->replacer, slot, present, event);
     tags_touch(&slice->tags, slot);
-    slice->lines[slot].valid |= sectors;
-    slice->lines[slot].dirty &= ~sectors;
+    return &slice->lines[slot];
+}
+
+void l2_preload(L2Slice *slice, uint64_t line, unsigned sectors)
+{
+    L2Line *home = bring_in(slice, line, false, HEDDLE_HOST_COPY);
+    if (home->is_copied)
+        drop_copy(slice, key_of(slice, line, false), sectors);
+    home->valid |= sectors;
+    home->dirty &= ~sectors;
+}
+
+void l2_warm(L2Slice *slice, LineUse use, unsigned far_side)
+{
+    unsigned far_reads = far_side < MAX_SIDES ? use.read >> far_side * LINE_SECTORS & ALL_SECTORS : 0;
+    unsigned near_reads =
+        (far_side < MAX_SIDES ? use.read >> !far_side * LINE_SECTORS : use.read | use.read >> LINE_SECTORS) &
+        ALL_SECTORS;
+    unsigned written = use.dirtied | use.cleaned, at_home = near_reads | written;
+    if (far_reads && !at_home) {
+        L2Line *copy = bring_in(slice->links.facing, use.line, true, HEDDLE_READ);
+        if (!(far_reads & ~copy->valid))
+            return;
+    }
+    L2Line *home = bring_in(slice, use.line, false,
+                            use.dirtied   ? HEDDLE_WRITE
+                            : use.cleaned ? HEDDLE_HOST_COPY
+                                          : HEDDLE_READ);
+    if (home->is_copied && written)
+        drop_copy(slice, key_of(slice, use.line, false), use.stale >> far_side * LINE_SECTORS & ALL_SECTORS);
+    home->valid |= at_home | far_reads;
+    home->dirty = (home->dirty & ~use.cleaned) | use.dirtied;
+    home->is_copied |= far_reads != 0;
+    if (far_reads)
+        bring_in(slice->links.facing, use.line, true, HEDDLE_READ)->valid |= far_reads;
 }

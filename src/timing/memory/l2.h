@@ -101,3 +101,7 @@ static inline void l2_unblock(L2Slice *slice, L2State need, Cycle now)
 
 /* Makes sectors present and clean, in no time and at no cost to DRAM. */
 void l2_preload(L2Slice *slice, uint64_t line, unsigned sectors);
+
+/* Likewise for a line at its home. `far_side` is that of the cores that keep a copy, or MAX_SIDES for none.
+ */
+void l2_warm(L2Slice *slice, LineUse use, unsigned far_side);

@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-enum { MAX_SIDES = 2 };
-
 typedef struct {
     _Alignas(HOST_CACHE_LINE) PacketQueue replies; /* past the core's port, but not yet given to it */
 } CoreEnd;
@@ -203,4 +201,11 @@ void memory_note_write(MemorySystem *memory, Address address, uint64_t size)
                    sectors);
         sector = stop;
     }
+}
+
+void memory_warm(MemorySystem *memory, LineUse use)
+{
+    unsigned home = map_channel(&memory->map, use.line), other_side = !(home % 2);
+    bool has_copy = map_near_channel(&memory->map, home, other_side) != home;
+    l2_warm(&memory->slices[map_slice(&memory->map, use.line, home)], use, has_copy ? other_side : MAX_SIDES);
 }

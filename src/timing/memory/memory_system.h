@@ -41,7 +41,7 @@ typedef struct {
 static inline unsigned sector_count(unsigned sectors) { return 0x4332322132212110 >> 4 * sectors & 7; }
 static inline uint32_t sector_bytes(unsigned sectors) { return sector_count(sectors) * SECTOR_BYTES; }
 
-enum { MAX_ACCOUNTS = 128 };
+enum { MAX_ACCOUNTS = 128, MAX_SIDES = 2 };
 
 /* One host thread's view. Every account's pointer is always valid. */
 typedef struct {
@@ -80,3 +80,15 @@ Cycle memory_next_work(MemorySystem *memory);
 
 /* A copy from the host has passed through the L2, taking no time. It leaves the sectors present and clean. */
 void memory_note_write(MemorySystem *memory, Address address, uint64_t size);
+
+/* What some accesses to a line add up to, in masks of sectors. */
+typedef struct {
+    uint64_t line : 40;
+    uint64_t dirtied : 4, cleaned : 4; /* by kernels, and before that by copies from the host */
+    /* A mask for the even cores' side of the L2, and above it one for the odd cores'. */
+    uint64_t stale : 8; /* in a copy on that side, through a write from elsewhere */
+    uint64_t read : 8;  /* since then */
+} LineUse;
+
+/* Leaves the L2 as those accesses would have, taking no time. */
+void memory_warm(MemorySystem *memory, LineUse use);

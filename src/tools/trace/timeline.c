@@ -171,6 +171,8 @@ static void write_open_slice(Tracer *tracer, const Process *process, const OpenS
         add_triple(tracer, "grid", launch->grid);
         add_triple(tracer, "block", launch->block);
     }
+    if (launch->timing == TIMING_UNTIMED)
+        fputs(",\"untimed\":true", tracer->out);
     fputs(is_finished ? "}}" : ",\"unfinished\":true}}", tracer->out);
 }
 

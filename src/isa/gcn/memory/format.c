@@ -1,5 +1,6 @@
 #include "isa/gcn/memory/format.h"
 
+#include "exec/journal.h"
 #include "exec/locate.h"
 #include "exec/store_log.h"
 
@@ -244,6 +245,8 @@ static void convert_lane(Exec *x, const Conversion *conversion, Format format, u
     bool is_done = true;
     if (conversion->move.flags & INSN_STORE) {
         texel = provide(x, conversion, format, lane);
+        if (x->launch->journal)
+            journal_keep(x->launch->journal, address, size);
         if (x->log)
             is_done = store_log_try_write(x->log, address, &texel, size);
         else

@@ -1,0 +1,28 @@
+/* What the timed launches of each kernel have taught, and when to time another. */
+#pragma once
+
+#include "device/sampling/signature.h"
+
+typedef struct {
+    const Kernel *kernel;
+    const Module *module;
+    LIST(struct Kind *) kinds;  /* of launches that are alike; the latest used is last */
+    uint64_t most_instructions; /* of its timed launches; 0 before the first */
+    bool is_always_timed;
+} KernelSamples;
+
+typedef struct {
+    struct htab *kernels;
+} Estimates;
+
+void estimates_init(Estimates *estimates);
+void estimates_free(Estimates *estimates);
+void estimates_forget(Estimates *estimates, const Module *module);
+
+KernelSamples *samples_of(Estimates *estimates, const Kernel *kernel);
+
+/* False if this launch is one to be timed. */
+bool samples_estimate(KernelSamples *samples, const Signature *signature, Cycle *cycles, Counters *counters);
+
+/* A launch with this signature has been timed, with the GPU to itself. */
+void samples_add(KernelSamples *samples, const Signature *signature, const Launch *launch);

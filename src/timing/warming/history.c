@@ -1,0 +1,93 @@
+#include "timing/warming/history.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LEAST_USES = 1 << 15, LEAST_INDEX_BITS = 16, MOST_INDEX_BITS = 26 };
+
+/* Lines do not spread evenly over the sets, so some outlast this many L2s' worth of others. */
+enum { HORIZON = 2 };
+
+void history_init(History *history, const Config *config)
+{
+    uint64_t lines = config->l2_size / LINE_BYTES;
+    unsigned bits = (unsigned)min_u64(max_u64(highest_bit(lines | 1) + 3, LEAST_INDEX_BITS), MOST_INDEX_BITS);
+    *history = (History){.compact_at = LEAST_USES,
+                         .l2_lines = lines,
+                         .places = allocate(bit(bits), sizeof *history->places),
+                         .index_bits = bits};
+}
+
+void history_free(History *history)
+{
+    free(history->uses.items);
+    free(history->places);
+}
+
+void history_clear(History *history)
+{
+    history->uses.count = 0;
+    history->compact_at = LEAST_USES;
+}
+
+static void merge(LineUse *later, LineUse earlier)
+{
+    later->dirtied |= earlier.dirtied & ~later->cleaned;
+    later->cleaned |= earlier.cleaned;
+    later->read |= earlier.read & ~later->stale;
+    later->stale |= earlier.stale;
+}
+
+/* It works backwards, so what lies between two uses of a line has been merged already. If that would have
+ * evicted the line, they stay apart. */
+void history_compact(History *history)
+{
+    LineUse *uses = history->uses.items;
+    size_t count = history->uses.count, first = count;
+    for (size_t next = count; next-- > 0 && count - first < HORIZON * history->l2_lines;) {
+        LineUse use = uses[next];
+        uint32_t *place = &history->places[line_index(use.line, history->index_bits)];
+        if (*place - first < min_u64(count - first, history->l2_lines) && uses[*place].line == use.line) {
+            merge(&uses[*place], use);
+        } else {
+            uses[--first] = use;
+            *place = (uint32_t)first;
+        }
+    }
+    history->uses.count = count - first;
+    if (first)
+        memmove(uses, uses + first, history->uses.count * sizeof *uses);
+    history->compact_at = max_u64(4 * history->uses.count, LEAST_USES);
+}
+
+size_t history_add_range(History *history, LineUse like, Address address, uint64_t size)
+{
+    if (!size)
+        return 0;
+    Address last = address + size - 1;
+    uint64_t line = address / LINE_BYTES;
+    size_t count = last / LINE_BYTES - line + 1;
+    LineUse *next = history_extend(history, count);
+    unsigned all = (unsigned)low_bits(LINE_SECTORS),
+             sectors = all << address % LINE_BYTES / SECTOR_BYTES & all;
+    for (; line < last / LINE_BYTES; sectors = all)
+        *next++ = use_of_sectors(like, line++, sectors);
+    *next = use_of_sectors(like, line, sectors & ((2U << last % LINE_BYTES / SECTOR_BYTES) - 1));
+    history->uses.count += count;
+    return count;
+}
+
+void history_add_transfer(History *history, Address address, uint64_t size)
+{
+    uint64_t tail = min_u64(size, history->l2_lines * LINE_BYTES);
+    history_add_range(history, (LineUse){.cleaned = 0xf, .stale = 0xff}, address + size - tail, tail);
+}
+
+void history_append(History *history, const History *later)
+{
+    if (!later->uses.count)
+        return;
+    memcpy(history_extend(history, later->uses.count), later->uses.items,
+           later->uses.count * sizeof(LineUse));
+    history->uses.count += later->uses.count;
+}

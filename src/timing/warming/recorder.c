@@ -1,0 +1,126 @@
+#include "timing/warming/recorder.h"
+
+#include <string.h>
+
+#include "exec/bulk_copy.h"
+
+/* The first work-groups go to the cores in turn, and the rest to whichever has room, which is left to chance.
+ */
+static void meet_group(Recorder *recorder, const Exec *x)
+{
+    const Launch *launch = x->launch;
+    uint64_t number = group_number(x->group);
+    bool is_first = number < launch->occupancy.groups_per_core * recorder->config->core_count;
+    recorder->launch = launch->number;
+    memcpy(recorder->group, x->group->id, sizeof recorder->group);
+    recorder->group_start = x->now;
+    recorder->side = (is_first ? x->core : (unsigned)scramble(launch->number << 32 ^ number)) % MAX_SIDES;
+    memset(recorder->accesses, 0, x->group->warp_count * sizeof *recorder->accesses);
+}
+
+static void count_access(Recorder *recorder, const Exec *x)
+{
+    if (recorder->launch != x->launch->number ||
+        memcmp(recorder->group, x->group->id, sizeof recorder->group) != 0)
+        meet_group(recorder, x);
+    AccessCounts *counts = &recorder->counts;
+    counts->longest_warp = max_u64(counts->longest_warp, ++recorder->accesses[x->warp->index]);
+    counts->heaviest_group = max_u64(counts->heaviest_group, x->now - recorder->group_start);
+}
+
+/* `kind` is INSN_LOAD, INSN_STORE or INSN_ATOMIC. */
+static LineUse use_like(const Recorder *recorder, uint32_t kind)
+{
+    unsigned own_side = 0xfU << recorder->side * LINE_SECTORS;
+    if (kind & INSN_ATOMIC)
+        return (LineUse){.dirtied = 0xf, .stale = 0xff};
+    return kind & INSN_STORE ? (LineUse){.dirtied = 0xf, .stale = 0xff ^ own_side}
+                             : (LineUse){.read = own_side};
+}
+
+/* Only neighbouring lanes share a use. Each is taken to stay within the piece that a miss fetches. */
+ALWAYS_INLINE void add_addresses(Recorder *recorder, LineUse like, const Address *addresses, LaneMask lanes,
+                                 uint64_t piece_bytes)
+{
+    History *history = recorder->history;
+    LineUse *first = history_extend(history, MAX_LANES), *next = first;
+    uint64_t line = addresses[lowest_bit(lanes)] / LINE_BYTES;
+    unsigned sectors = 0;
+    FOR_EACH_LANE(lane, lanes) {
+        if (addresses[lane] / LINE_BYTES != line) {
+            *next++ = use_of_sectors(like, line, whole_pieces(sectors, piece_bytes));
+            line = addresses[lane] / LINE_BYTES;
+            sectors = 0;
+        }
+        sectors |= 1U << addresses[lane] % LINE_BYTES / SECTOR_BYTES;
+    }
+    *next++ = use_of_sectors(like, line, whole_pieces(sectors, piece_bytes));
+    history->uses.count += (size_t)(next - first);
+    recorder->counts.lines += (size_t)(next - first);
+}
+
+static void record_access(Recorder *recorder, const Exec *x, const Insn *in)
+{
+    const Access *access = &x->access;
+    LaneMask lanes = access->lanes[SPACE_GLOBAL] | access->lanes[SPACE_CONSTANT];
+    if (!lanes) {
+        recorder->counts.strides += access->spread ? lowest_bit(access->spread) : 0;
+        return;
+    }
+    count_access(recorder, x);
+    const Config *config = recorder->config;
+    LineUse like = use_like(recorder, in->flags);
+    uint64_t piece = like.read && config->l1_enabled && !(in->flags & INSN_DEVICE_SCOPE)
+                         ? config->l1_fill_size
+                         : SECTOR_BYTES;
+    if (access->spread && !access->contiguous) {
+        add_addresses(recorder, like, access->address, lanes, piece);
+        return;
+    }
+    Address start = access->address[lowest_bit(lanes)],
+            end = start + (uint64_t)access->bytes * (access->contiguous ? count_bits(lanes) : 1);
+    start &= ~(piece - 1);
+    end = (end + piece - 1) & ~(piece - 1);
+    recorder->counts.lines += history_add_range(recorder->history, like, start, end - start);
+}
+
+static void record_texels(Recorder *recorder, const Exec *x)
+{
+    count_access(recorder, x);
+    for (unsigned first = 0; first < x->texels.count; first += MAX_LANES)
+        add_addresses(recorder, use_like(recorder, INSN_LOAD), x->texels.address + first,
+                      low_bits(x->texels.count - first), SECTOR_BYTES);
+}
+
+static void record_copies(Recorder *recorder, Exec *x)
+{
+    for (const BulkRequest *request = x->bulk_requests; request; request = request->next) {
+        count_access(recorder, x);
+        LineUse like = use_like(recorder, request->reduces              ? INSN_ATOMIC
+                                          : request->kind == BULK_STORE ? INSN_STORE
+                                                                        : INSN_LOAD);
+        LIST_EACH(run, request->runs)
+            recorder->counts.lines += history_add_range(recorder->history, like, run->address, run->bytes);
+    }
+    bulk_requests_free(x->bulk_requests);
+    x->bulk_requests = NULL;
+}
+
+static void after_step(Witness *witness, Exec *x, const Insn *in)
+{
+    Recorder *recorder = (Recorder *)witness;
+    if (LIKELY(in->flags & INSN_ACCESS))
+        record_access(recorder, x, in);
+    else if (in->flags & INSN_TEXTURE)
+        record_texels(recorder, x);
+    else if (in->flags & INSN_BULK)
+        record_copies(recorder, x);
+    else
+        recorder->counts.sleep += x->sleep;
+}
+
+void recorder_init(Recorder *recorder, const Config *config, History *history)
+{
+    *recorder =
+        (Recorder){.witness = {after_step}, .config = config, .history = history, .launch = UINT64_MAX};
+}
