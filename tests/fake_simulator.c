@@ -78,7 +78,7 @@ static void step_with_operand(Fake *fake, const char *step, const char *operand)
     else if (is(step, "flood"))
         send_launches(fake, "flood", number);
     else if (is(step, "time"))
-        session_send_time(fake->session, number, 0.25);
+        session_send_time(fake->session, number, 0.25, false);
     else if (is(step, "warn"))
         session_report(fake->session, STOP_FINISHED, operand);
     else if (is(step, "print"))

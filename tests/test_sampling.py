@@ -206,7 +206,7 @@ def test_refusals(options, cause, tmp_path):
 
 
 @pytest.mark.long
-def test_plugins():
+def test_policies_and_observers():
     policy = {**SMALL, "l2.replacement": "rrip"}
     loaded = test_plugins.loading(test_plugins.example("rrip"), test_plugins.example("footprint"))
     wanted = iterate(*loaded, settings=policy).total["cycles"]

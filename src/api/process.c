@@ -9,6 +9,7 @@ static bool left_to_parent;
 static void leave_to_parent(void)
 {
     left_to_parent = left_to_parent || device_is_connected(device);
+    device_hang_up(device);
     device = device_create();
 }
 
@@ -21,7 +22,8 @@ static void create(void)
 /* After the program's own destructors, which may still free memory. */
 __attribute__((destructor)) static void abandon_memory(void)
 {
-    if (!device || !device_is_connected(device) || !device_is_profiled_or_traced(device))
+    if (!device || !device_is_connected(device) || device_is_interrupted(device) ||
+        !device_is_profiled_or_traced(device))
         return;
     device_lock(device);
     device_abandon_memory(device);

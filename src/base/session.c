@@ -141,10 +141,14 @@ void session_send_note(Session *session, NoteList list, const NoteField *fields,
     free(bytes);
 }
 
-void session_send_time(Session *session, Cycle elapsed, double host_seconds)
+void session_send_time(Session *session, Cycle elapsed, double host_seconds, bool has_queued_launches)
 {
-    deliver(session, (Message){.kind = MESSAGE_TIME, .elapsed = elapsed, .host_seconds = host_seconds}, NULL,
-            "", 0);
+    deliver(session,
+            (Message){.kind = MESSAGE_TIME,
+                      .elapsed = elapsed,
+                      .host_seconds = host_seconds,
+                      .has_queued_launches = has_queued_launches},
+            NULL, "", 0);
 }
 
 void session_report(Session *session, StopReason reason, const char *message)
@@ -161,6 +165,7 @@ int session_socket(const Session *session) { return session->socket; }
 
 void session_hang_up(Session *session)
 {
-    close(session->socket);
+    if (inode_of(session->socket) == session->inode)
+        close(session->socket);
     session->socket = -1;
 }

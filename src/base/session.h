@@ -59,8 +59,9 @@ void session_send_profile(Session *session, const char *bytes, size_t size);
 
 void session_send_note(Session *session, NoteList list, const NoteField *fields, size_t count);
 
-/* This process's timeline and wall time inside the simulator so far. */
-void session_send_time(Session *session, Cycle elapsed, double host_seconds);
+/* This process's timeline and wall time inside the simulator so far, and whether it has launches to finish.
+ */
+void session_send_time(Session *session, Cycle elapsed, double host_seconds, bool has_queued_launches);
 
 /* Puts a question to `heddle inject`, and returns its answer. */
 uint8_t session_ask(Session *session, const void *bytes, size_t size);

@@ -28,6 +28,7 @@ typedef struct {
     uint64_t process; /* from an earlier Welcome; 0 in a process's first hello */
     Cycle elapsed;
     double host_seconds;
+    bool has_queued_launches;
 } Message;
 
 typedef struct {

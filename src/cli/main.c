@@ -1,6 +1,7 @@
 /* The heddle command: picks a subcommand. */
 #include <errno.h>
 #include <locale.h>
+#include <signal.h>
 #include <string.h>
 
 #include "base/session_protocol.h"
@@ -153,10 +154,16 @@ static int perform(const Command *command, int argc, char **argv)
     return status;
 }
 
+static void do_nothing(int signal_number) {}
+
 int main(int argc, char **argv)
 {
     /* Text is UTF-8, whatever the user's locale, so that statistics are the same on any host. */
     setlocale(LC_CTYPE, "C.UTF-8");
+    /* A write beyond `ulimit -f` then fails as on a full disk. Programs would inherit SIG_IGN, but not this.
+     */
+    if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
     if (argc < 2) {
         print_help(stderr);
         return EXIT_REFUSED;

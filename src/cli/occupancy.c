@@ -90,15 +90,14 @@ static bool read_demand(const Request *request, const Config *config, Demand *de
 
 static bool plot(const Request *request, const Config *config, Demand demand, Error *error)
 {
-    const char *path = request->typed[OPTION_PLOT];
-    FILE *out = page_file_open("--plot", path, error);
-    if (!out)
+    Output page;
+    if (!page_file_open(&page, "--plot", request->typed[OPTION_PLOT], error))
         return false;
-    page_write_label(out, request->gpu.gpu);
-    FILE *data = page_open_data(out, "occupancy");
+    page_write_label(page.file, request->gpu.gpu);
+    FILE *data = page_open_data(page.file, "occupancy");
     occupancy_write_curves(data, config, demand);
     fclose(data);
-    return page_file_close(out, path, error);
+    return page_file_close(&page, error);
 }
 
 static bool answer(const Request *request, Error *error)

@@ -14,4 +14,9 @@ typedef struct {
 bool output_check(const char *path, Error *error);
 
 bool output_open(Output *output, const char *path, Error *error);
+
+/* The same, but a pipe or a device is written directly. */
+bool output_open_any(Output *output, const char *path, Error *error);
+
 bool output_commit(Output *output, Error *error);
+void output_discard(Output *output); /* does nothing to one that is zeroed or committed */

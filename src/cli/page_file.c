@@ -1,33 +1,22 @@
 #include "cli/page_file.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "report/page/page.h"
 
-static bool cannot_write(const char *path, Error *error)
-{
-    return fail(error, ERROR_INVALID, "cannot write %s: %s", path, strerror(errno));
-}
-
-FILE *page_file_open(const char *option, const char *path, Error *error)
+bool page_file_open(Output *page, const char *option, const char *path, Error *error)
 {
     const char *suffix = strrchr(path, '.');
-    if (!suffix || (strcasecmp(suffix, ".html") != 0 && strcasecmp(suffix, ".htm") != 0)) {
-        fail(error, ERROR_INVALID, "%s %s: the name must end in .html", option, path);
-        return NULL;
-    }
-    FILE *out = fopen(path, "we");
-    if (out)
-        page_begin(out);
-    else
-        cannot_write(path, error);
-    return out;
+    if (!suffix || (strcasecmp(suffix, ".html") != 0 && strcasecmp(suffix, ".htm") != 0))
+        return fail(error, ERROR_INVALID, "%s %s: the name must end in .html", option, path);
+    if (!output_open_any(page, path, error))
+        return false;
+    page_begin(page->file);
+    return true;
 }
 
-bool page_file_close(FILE *out, const char *path, Error *error)
+bool page_file_close(Output *page, Error *error)
 {
-    page_end(out);
-    bool failed = ferror(out);
-    return (fclose(out) == 0 && !failed) || cannot_write(path, error);
+    page_end(page->file);
+    return output_commit(page, error);
 }

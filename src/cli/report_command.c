@@ -53,13 +53,14 @@ static bool make_page(char **paths, int count, const char *output, Error *error)
     bool loaded = true;
     for (int i = 0; i < count && loaded; i++)
         loaded = saved_statistics_load(&runs[i], paths[i], error) && check_distinct(paths[i], output, error);
-    FILE *out = loaded ? page_file_open("--output", output, error) : NULL;
+    Output page;
+    bool is_open = loaded && page_file_open(&page, "--output", output, error);
     for (int i = 0; i < count; i++) {
-        if (out)
-            write_run(out, paths[i], &runs[i]);
+        if (is_open)
+            write_run(page.file, paths[i], &runs[i]);
         saved_statistics_free(&runs[i]);
     }
-    return out && page_file_close(out, output, error);
+    return is_open && page_file_close(&page, error);
 }
 
 int report_main(int argc, char **argv)

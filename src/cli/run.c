@@ -45,6 +45,7 @@ typedef struct {
     const Options *options;
     Server server;
     Program program;
+    Output trace;
     int signals;      /* a signalfd */
     int interruption; /* the signal that stopped the command, or 0 */
     bool stopping;
@@ -151,7 +152,18 @@ static StopReason judge(const Run *run, int *exit_status)
     return WIFSIGNALED(status) ? STOP_SIGNAL : STOP_FINISHED;
 }
 
-static int conclude(const Run *run)
+/* The other reasons for a stop say as much already. */
+static void tell_of_lost_launches(const Run *run, StopReason reason)
+{
+    bool are_lost = false;
+    LIST_EACH(process, run->server.results.processes)
+        are_lost |= process->has_queued_launches;
+    if (are_lost && !run->stopping && (reason == STOP_FINISHED || reason == STOP_SIGNAL))
+        say("warning: the program ended without waiting for its last launches, so they did not run to their "
+            "end");
+}
+
+static int conclude(Run *run)
 {
     const Options *options = run->options;
     int exit_status;
@@ -171,6 +183,7 @@ static int conclude(const Run *run)
         installation_say_left_out();
     }
 
+    tell_of_lost_launches(run, report.stop_reason);
     sampling_end(options, report.results);
 
     if (options->prints_gpgpusim)
@@ -178,7 +191,7 @@ static int conclude(const Run *run)
     if (!run_files_write(options, report))
         exit_status = EXIT_REFUSED;
     Error error;
-    if (tracing_end(options, &report, &error))
+    if (tracing_end(options, &run->trace, &error))
         return exit_status;
     say("%s", error.message);
     return EXIT_REFUSED;
@@ -209,10 +222,11 @@ int run_program(Options *options)
     if (server_open(&run.server, &options->run, &error) && vector_width_choose(&width, &error) &&
         sampling_check(options, &error) && run_files_check(options, &error) &&
         environment_prepare(run.server.name, &error) && faults_begin(options, &error) &&
-        tracing_begin(options, &error))
+        tracing_begin(options, &run.trace, &error))
         exit_status = start_and_supervise(&run);
     else
         say("%s", error.message);
+    output_discard(&run.trace);
     program_free(&run.program);
     server_close(&run.server);
     return exit_status;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/console.h"
+#include "cli/output.h"
 
 static bool has_suffix(const char *path, const char *suffix)
 {
@@ -50,6 +51,8 @@ static bool check_existing(const Options *options, const char *option, const cha
         if (outputs[i] && outputs[i] != path && is_same_file(file, outputs[i]))
             return fail(error, ERROR_INVALID, "%s %s is named for another of the run's files too", option,
                         path);
+    if (S_ISREG(file->st_mode))
+        return output_check(path, error);
     return access(path, W_OK) == 0 || cannot_write(path, errno, error);
 }
 
@@ -84,15 +87,13 @@ bool run_files_check(const Options *options, Error *error)
 
 static bool write_file(const char *path, ReportWriter writer, const Report *report)
 {
-    FILE *out = fopen(path, "we");
-    if (out) {
-        writer(out, report);
-        bool failed = ferror(out);
-        if (fclose(out) == 0 && !failed)
+    Output output;
+    Error error;
+    if (output_open_any(&output, path, &error)) {
+        writer(output.file, report);
+        if (output_commit(&output, &error))
             return true;
     }
-    Error error;
-    cannot_write(path, errno, &error);
     say("%s", error.message);
     return false;
 }

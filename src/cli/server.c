@@ -140,6 +140,7 @@ static bool take_packet(Server *server, int client, size_t size)
         ProcessResults *process = &server->results.processes.items[message->process - 1];
         process->elapsed = max_u64(process->elapsed, message->elapsed);
         process->host_seconds = message->host_seconds;
+        process->has_queued_launches = message->has_queued_launches;
         return true;
     }
     case MESSAGE_REPORT:

@@ -40,7 +40,7 @@ static bool check_written(const char *path, int cause, Error *error)
     return !cause || fail(error, ERROR_INVALID, "cannot write %s: %s", path, strerror(cause));
 }
 
-static bool create_file(Options *options, Error *error)
+static bool create_file(Options *options, Output *draft, Error *error)
 {
     const char *path = options->trace.path, *suffix = strrchr(path, '.');
     if (!suffix || strcasecmp(suffix, ".json") != 0)
@@ -48,13 +48,17 @@ static bool create_file(Options *options, Error *error)
     if (!run_file_check(options, "--trace", path, error))
         return false;
     struct stat file;
-    if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
+    bool exists = stat(path, &file) == 0;
+    if (exists && !S_ISREG(file.st_mode))
         return fail(error, ERROR_INVALID, "--trace %s: that is not a regular file", path);
-    return check_written(path, trace_file_create(path), error) &&
-           check_written(path, realpath(path, options->run.trace.path) ? 0 : errno, error);
+    if (exists && !output_open(draft, path, error))
+        return false;
+    const char *written = exists ? draft->temporary : path;
+    return check_written(path, trace_file_create(written), error) &&
+           check_written(path, realpath(written, options->run.trace.path) ? 0 : errno, error);
 }
 
-bool tracing_begin(Options *options, Error *error)
+bool tracing_begin(Options *options, Output *draft, Error *error)
 {
     const TraceOptions *trace = &options->trace;
     TraceRequest *request = &options->run.trace;
@@ -69,7 +73,8 @@ bool tracing_begin(Options *options, Error *error)
            (!trace->cycles || trace_parse_cycles(trace->cycles, request, error)) &&
            (!trace->thread ||
             (trace_parse_threads(trace->thread, &request->choice, error) && check_place(options, error))) &&
-           trace_outcome_create(&request->outcome_id, error) && (!trace->path || create_file(options, error));
+           trace_outcome_create(&request->outcome_id, error) &&
+           (!trace->path || create_file(options, draft, error));
 }
 
 static void explain_silence(const Options *options, const TraceOutcome *outcome)
@@ -91,7 +96,7 @@ static void explain_silence(const Options *options, const TraceOutcome *outcome)
     }
 }
 
-bool tracing_end(const Options *options, const Report *report, Error *error)
+bool tracing_end(const Options *options, Output *draft, Error *error)
 {
     const char *path = options->trace.path;
     if (!path && !options->trace.thread)
@@ -101,5 +106,6 @@ bool tracing_end(const Options *options, const Report *report, Error *error)
     if (!outcome)
         return false;
     explain_silence(options, outcome);
-    return check_written(path, outcome->write_error, error) && check_written(path, cause, error);
+    return check_written(path, outcome->write_error, error) && check_written(path, cause, error) &&
+           (!draft->file || output_commit(draft, error));
 }

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "cli/options.h"
-#include "report/report.h"
+#include "cli/output.h"
 
-/* Checks the options, and fills in options->run.trace. */
-bool tracing_begin(Options *options, Error *error);
+/* Checks the options, and fills in options->run.trace. A trace that is to replace a file goes to `draft`,
+ * which the caller zeroes before and discards after. */
+bool tracing_begin(Options *options, Output *draft, Error *error);
 
 /* However the run has ended. */
-bool tracing_end(const Options *options, const Report *report, Error *error);
+bool tracing_end(const Options *options, Output *draft, Error *error);

@@ -63,6 +63,12 @@ bool device_connect(Device *device, Error *error)
     return true;
 }
 
+void device_hang_up(Device *device)
+{
+    if (device->session)
+        session_hang_up(device->session);
+}
+
 bool device_is_connected(const Device *device) { return device->session != NULL; }
 const Config *device_config(const Device *device) { return &device->options.config; }
 
@@ -154,6 +160,7 @@ void simulator_enter(Device *device)
     fegetenv(&device->program_environment);
     fesetenv(FE_DFL_ENV);
     device->entered_at = wall_seconds();
+    device->simulating_thread = pthread_self();
 }
 
 void simulator_leave(Device *device)
@@ -161,12 +168,20 @@ void simulator_leave(Device *device)
     TELL_TOOLS(device->tools, flush);
     device->host_seconds += wall_seconds() - device->entered_at;
     fesetenv(&device->program_environment);
+    device->simulating_thread = 0;
+}
+
+bool device_is_interrupted(const Device *device)
+{
+    return pthread_equal(device->simulating_thread, pthread_self());
 }
 
 void send_time(Device *device)
 {
-    double seconds = device->host_seconds + wall_seconds() - device->entered_at;
-    session_send_time(device->session, device->now, seconds);
+    double seconds =
+        device->host_seconds + (device->simulating_thread ? wall_seconds() - device->entered_at : 0);
+    device->has_told_of_kernels = device->kernels_completed < device->kernels_enqueued;
+    session_send_time(device->session, device->now, seconds, device->has_told_of_kernels);
 }
 
 Engine *engine_of(Device *device)

@@ -27,6 +27,13 @@ bool device_connect(Device *device, Error *error);
 bool device_is_connected(const Device *device);
 bool device_is_profiled_or_traced(const Device *device);
 
+/* For the child of a fork, which must not keep the run going. */
+void device_hang_up(Device *device);
+
+/* Whether a signal's handler has called, on a thread that was simulating. It holds the lock already, and must
+ * leave the device alone. */
+bool device_is_interrupted(const Device *device);
+
 void device_lock(Device *device);
 void device_unlock(Device *device);
 

@@ -32,6 +32,7 @@ struct Command {
     Commands dependents;
     bool complete;
     bool watched; /* the program may well wait for it without a call */
+    bool is_in_blocking_queue;
     Observer *observer;
     uint64_t queue_id;
     Cycle start, end;
@@ -41,7 +42,9 @@ struct Command {
 struct Queue {
     QueueInfo info;
     Command *last;
-    bool destroyed; /* it is kept while the default queue has to wait for it */
+    size_t place;   /* among the device's queues */
+    bool is_busy;   /* it is among those that the default queue's next command waits for */
+    bool destroyed; /* it is kept while it is busy */
 };
 
 /* Each moves one transfer at a time. */
@@ -51,6 +54,7 @@ typedef struct KernelCommand KernelCommand;
 
 struct Device {
     pthread_mutex_t lock;
+    _Atomic pthread_t simulating_thread; /* 0 if none is */
     atomic_uint lock_seekers;
     atomic_ullong lock_turns;
     uint64_t calls; /* the turns that were the program's */
@@ -72,7 +76,8 @@ struct Device {
     /* The host's clock and the commands' are the same: everything up to here has completed. */
     Cycle now;
     Queue default_queue;
-    LIST(Queue *) queues;
+    LIST(Queue *) queues, busy_queues;
+    uint64_t blocking_commands; /* those that are incomplete */
     uint64_t queues_created, nodes_created;
     Commands ready, ending;
     uint64_t incomplete, watched; /* commands, and those of them that are */
@@ -80,7 +85,8 @@ struct Device {
 
     LIST(KernelCommand *) held, running; /* the first wait for a place */
     uint64_t places_taken;               /* of dispatch.max_kernels */
-    uint64_t kernels_enqueued, kernels_started;
+    uint64_t kernels_enqueued, kernels_started, kernels_completed;
+    bool has_told_of_kernels;                /* the command takes some to be incomplete */
     uint64_t past_cycles, past_instructions; /* of the kernels that are no longer running */
     LaunchChoice timed_kernels;
     uint64_t warms_before; /* no launch from this number on can be followed by a timed one */

@@ -32,6 +32,7 @@ static void give_up_place(Device *device, Command *command)
 {
     KernelCommand *kernel = (KernelCommand *)command;
     device->places_taken -= kernel->has_place;
+    device->kernels_completed++;
     if (kernel->is_open)
         kernel->launch.kernel->front_end->close_launch(&kernel->launch, device->memory);
     if (kernel->launch.workspace)
@@ -128,6 +129,8 @@ Command *kernel_create(Device *device, const KernelWork *work, uint64_t queue_id
     kernel->cooperative = work->cooperative;
     kernel->launch = work->launch;
     kernel->launch.number = device->kernels_enqueued++;
+    if (!device->has_told_of_kernels)
+        send_time(device);
     kernel->launch.stream = queue_id;
     kernel->launch.heap = device->heap;
     kernel->launch.tools = device->tools;

@@ -47,16 +47,59 @@ void command_submit(Device *device, Command *command)
         run_in_background_when_idle(device);
 }
 
+static bool is_empty(const Queue *queue) { return !queue->last || queue->last->complete; }
+
+static void stop_being_busy(Queue *queue)
+{
+    queue->is_busy = false;
+    if (!queue->destroyed)
+        return;
+    device_release(queue->last);
+    free(queue);
+}
+
+/* A program that never uses the default queue must not pile up the others. */
+static void become_busy(Device *device, Queue *queue)
+{
+    if (device->busy_queues.count == device->busy_queues.capacity) {
+        size_t kept = 0;
+        LIST_EACH(other, device->busy_queues) {
+            if ((*other)->destroyed && is_empty(*other))
+                stop_being_busy(*other);
+            else
+                device->busy_queues.items[kept++] = *other;
+        }
+        device->busy_queues.count = kept;
+        LIST_RESERVE(device->busy_queues, 2 * kept);
+    }
+    queue->is_busy = true;
+    LIST_PUSH(device->busy_queues, queue);
+}
+
+/* `command` may be NULL. */
+static void follow_busy_queues(Device *device, Command *command)
+{
+    LIST_EACH(queue, device->busy_queues) {
+        if (command)
+            command_depend(command, (*queue)->last);
+        stop_being_busy(*queue);
+    }
+    device->busy_queues.count = 0;
+}
+
 void command_enqueue(Device *device, Queue *queue, Command *command)
 {
     command->queue_id = queue->info.id;
     command_depend(command, queue->last);
-    if (queue->info.blocking)
+    if (queue == &device->default_queue) {
+        follow_busy_queues(device, command);
+    } else if (queue->info.blocking) {
         command_depend(command, device->default_queue.last);
-    if (queue == &device->default_queue)
-        LIST_EACH(other, device->queues)
-            if ((*other)->info.blocking)
-                command_depend(command, (*other)->last);
+        command->is_in_blocking_queue = true;
+        device->blocking_commands++;
+        if (!queue->is_busy)
+            become_busy(device, queue);
+    }
     device_release(queue->last);
     queue->last = device_retain(command);
     command_submit(device, command);
@@ -75,6 +118,7 @@ void command_complete(Device *device, Command *command)
     command->complete = true;
     device->incomplete--;
     device->watched -= command->watched;
+    device->blocking_commands -= command->is_in_blocking_queue;
     if (command->observer)
         command->observer->completed(command->observer, command->start, command->end);
     LIST_EACH(dependent, command->dependents) {
@@ -86,15 +130,9 @@ void command_complete(Device *device, Command *command)
     device_release(command);
 }
 
-static bool is_empty(const Queue *queue) { return !queue->last || queue->last->complete; }
-
 bool queue_is_idle(Device *device, const Queue *queue)
 {
-    if (queue == &device->default_queue)
-        LIST_EACH(other, device->queues)
-            if ((*other)->info.blocking && !is_empty(*other))
-                return false;
-    return is_empty(queue);
+    return is_empty(queue) && (queue != &device->default_queue || !device->blocking_commands);
 }
 
 Queue *device_default_queue(Device *device) { return &device->default_queue; }
@@ -104,33 +142,27 @@ Queue *device_create_queue(Device *device, bool blocking)
 {
     Queue *queue = allocate(1, sizeof *queue);
     queue->info = (QueueInfo){.id = device_create_queue_id(device), .blocking = blocking};
+    queue->place = device->queues.count;
     LIST_PUSH(device->queues, queue);
     return queue;
 }
 
-static void free_destroyed_queues(Device *device)
-{
-    size_t kept = 0;
-    LIST_EACH(queue, device->queues) {
-        if ((*queue)->destroyed && is_empty(*queue)) {
-            device_release((*queue)->last);
-            free(*queue);
-        } else {
-            device->queues.items[kept++] = *queue;
-        }
-    }
-    device->queues.count = kept;
-}
-
 void device_destroy_queue(Device *device, Queue *queue)
 {
+    Queue *moved = device->queues.items[queue->place] = device->queues.items[--device->queues.count];
+    moved->place = queue->place;
     queue->destroyed = true;
-    free_destroyed_queues(device);
+    if (is_empty(queue)) {
+        device_release(queue->last);
+        queue->last = NULL;
+    }
+    if (!queue->is_busy)
+        stop_being_busy(queue);
 }
 
 void queues_destroy_all(Device *device)
 {
-    LIST_EACH(queue, device->queues)
-        (*queue)->destroyed = true;
-    free_destroyed_queues(device);
+    follow_busy_queues(device, NULL);
+    while (device->queues.count > 0)
+        device_destroy_queue(device, device->queues.items[device->queues.count - 1]);
 }

@@ -104,7 +104,8 @@ bool run_until(Device *device, Goal reached, const void *subject, Cycle deadline
         if (device->lock_seekers > 0 && wall - device->entered_at > TURN_SECONDS)
             lend_lock(device);
     }
-    if (device->now != before)
+    if (device->now != before ||
+        device->has_told_of_kernels != (device->kernels_completed < device->kernels_enqueued))
         send_time(device);
     simulator_leave(device);
     device->waiting_threads--;

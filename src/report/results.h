@@ -24,6 +24,7 @@ typedef struct {
     LIST(StoredLaunch) launches; /* by number */
     Cycle elapsed;
     double host_seconds;
+    bool has_queued_launches;
 } ProcessResults;
 
 /* A zeroed Results is empty. */

@@ -28,7 +28,10 @@ static void create_device(void)
     pthread_atfork(NULL, NULL, leave_device_to_parent);
 }
 
-bool runtime_is_forked(void) { return forked || in_callback; }
+/* A callback or a signal's handler may call `exit`, and so the program's destructors. */
+static bool is_barred(void) { return in_callback || (lock_depth > 0 && device_is_interrupted(the_device)); }
+
+bool runtime_is_forked(void) { return forked || is_barred(); }
 
 void runtime_lock(void)
 {
@@ -48,7 +51,7 @@ void callback_begin(void) { in_callback = true; }
 
 static void finish_at_exit(void)
 {
-    if (in_callback)
+    if (is_barred())
         return;
     runtime_lock();
     device_finish(the_device);
@@ -91,7 +94,7 @@ static cudaError_t connect_device(void)
 cudaError_t call_begin(Caller from, Needs needs)
 {
     runtime_lock();
-    if (needs != NEEDS_NOTHING && in_callback)
+    if (needs != NEEDS_NOTHING && is_barred())
         return cudaErrorNotPermitted;
     if (lock_depth == 1)
         caller = from;

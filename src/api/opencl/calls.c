@@ -35,6 +35,8 @@ cl_int call_begin(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static bool refused;
     pthread_once(&once, start);
+    if (device_is_interrupted(the_device))
+        return CL_INVALID_OPERATION;
     device_lock(the_device);
     if (device_was_left_to_parent())
         return CL_OUT_OF_RESOURCES;
@@ -48,6 +50,8 @@ cl_int call_begin(void)
 
 void call_end(void)
 {
+    if (device_is_interrupted(the_device))
+        return;
     if (device_is_connected(the_device)) {
         objects_destroy_unused();
         /* The thread that waits for a callback goes on to any others. */

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -15,12 +16,22 @@ static const char OPENING[] =
     "{\"ph\":\"M\",\"pid\":1,\"tid\":0,\"name\":\"process_sort_index\",\"args\":{\"sort_index\":0}}\n";
 static const char CLOSING[] = "\t]}"; /* no event holds a tab */
 
+/* Beyond `ulimit -f` it fails, without the signal that would end the program. */
 static bool write_all(int file, const char *bytes, size_t size)
 {
-    for (ssize_t written; size; bytes += written, size -= written)
-        if ((written = TEMP_FAILURE_RETRY(write(file, bytes, size))) < 0)
-            return false;
-    return true;
+    sigset_t too_large, before;
+    sigemptyset(&too_large);
+    sigaddset(&too_large, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &too_large, &before);
+    for (ssize_t written; size && (written = TEMP_FAILURE_RETRY(write(file, bytes, size))) >= 0;
+         size -= written)
+        bytes += written;
+    int cause = errno;
+    if (size && cause == EFBIG)
+        sigtimedwait(&too_large, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = cause;
+    return !size;
 }
 
 static bool write_and_close_brackets(int file, const char *text, size_t size)

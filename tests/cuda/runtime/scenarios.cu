@@ -1,8 +1,12 @@
 // What holds only on the simulator. The argument names a scenario, and the test looks at the statistics.
+#include <cerrno>
 #include <cfenv>
+#include <csignal>
 #include <string>
+#include <thread>
 
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -159,6 +163,51 @@ static void in_child(cudaError_t wanted)
     EQUAL(status, 0);
 }
 
+// Enough work for the simulator's own threads to start.
+static void keep_busy() { TRUE((work<<<64, 256>>>(word(), 100), cudaDeviceSynchronize()) == cudaSuccess); }
+
+static void start_children(const char *program)
+{
+    keep_busy();
+    work<<<1, 1>>>(word(), 1);
+    in_child(cudaErrorInitializationError);
+    EQUAL(std::system((std::string(program) + " end_by_exit").c_str()), 7 << 8);
+    // This one outlives the program, until its standard input is closed.
+    char byte;
+    if (fork() == 0)
+        _exit(close(1) + close(2) + int(read(0, &byte, 1)));
+    keep_busy();
+}
+
+static void end_with_work_queued(const std::string &how)
+{
+    static struct FreedAtExit {
+        unsigned *out = word();
+        ~FreedAtExit() { cudaFree(out); }
+    } memory;
+    keep_busy();
+    work<<<1, 1>>>(memory.out, 1);
+    if (how == "exit") {
+        std::exit(7);
+    } else if (how == "_exit") {
+        _exit(7);
+    } else if (how == "abort") {
+        std::abort();
+    } else if (how == "exec") {
+        execlp("true", "true", nullptr);
+    } else if (how == "thread") {
+        std::thread([] { std::exit(7); }).detach();
+        cudaDeviceSynchronize();
+        pause();
+    } else if (how == "handler") {
+        spin<<<1, 1>>>(word());
+        std::signal(SIGVTALRM, [](int) { std::exit(7); });
+        itimerval soon = {{}, {0, 30000}};
+        setitimer(ITIMER_VIRTUAL, &soon, nullptr);
+        cudaDeviceSynchronize();
+    }
+}
+
 static void fault_with_work_behind_it()
 {
     static cudaError_t heard;
@@ -251,6 +300,10 @@ static void run(const std::string &name)
         in_child(cudaSuccess);
         work<<<1, 1>>>(word(), 1);
         in_child(cudaErrorInitializationError);
+    } else if (name == "children") {
+        start_children(program_invocation_name);
+    } else if (name.rfind("end_by_", 0) == 0) {
+        end_with_work_queued(name.substr(sizeof "end_by_" - 1));
     } else if (name == "unsupported") {
         unsupported_calls();
     } else if (name == "bad_arguments") {
