@@ -2,6 +2,8 @@
 #include "device/internal.h"
 #include "device/sampling/mixed_engine.h"
 
+#include <stdlib.h>
+
 static Module *leave_with(Device *device, Module *module)
 {
     simulator_leave(device);
@@ -42,6 +44,14 @@ void device_unload(Device *device, Module *module)
     device_unload_unused(device, module);
 }
 
+static void destroy_module(Module *module)
+{
+    LIST_EACH(known, module->timing_tables)
+        free(known->table);
+    free(module->timing_tables.items);
+    module->destroy(module);
+}
+
 void device_unload_unused(Device *device, Module *module)
 {
     LIST_EACH(loaded, device->modules) {
@@ -49,7 +59,7 @@ void device_unload_unused(Device *device, Module *module)
             LIST_REMOVE(device->modules, loaded);
             if (device->engine && times_only_some(&device->options))
                 mixed_engine_forget(device->engine, module);
-            module->destroy(module);
+            destroy_module(module);
             LIST_EACH(kernel, device->codes_sent)
                 *kernel = NULL;
             return;

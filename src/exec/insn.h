@@ -66,7 +66,10 @@ enum {
     /* Belongs to the clause that the last instruction without this flag started. */
     INSN_IN_CLAUSE = 1 << 24,
     INSN_GRID_BARRIER = 1 << 25, /* repeats until one warp of each work-group has reached it */
-    INSN_TENSOR_WORK = 1 << 30,  /* goes to the tensor unit, beside the warp, as `tensor` says */
+    /* It depends on nothing but its warp's registers and place, changes only its destinations, and cannot
+     * fault. */
+    INSN_SELF_CONTAINED = 1 << 26,
+    INSN_TENSOR_WORK = 1 << 30, /* goes to the tensor unit, beside the warp, as `tensor` says */
     INSN_ACCESS = INSN_LOAD | INSN_STORE | INSN_ATOMIC,
 };
 

@@ -83,6 +83,12 @@ struct Kernel {
     uint32_t target; /* the architecture that it was written for: 75 for sm_75 */
 };
 
+/* What the model of a core has worked out about a kernel. */
+typedef struct {
+    const Kernel *kernel;
+    void *table;
+} TimingTable;
+
 struct Module {
     /* Decodes on first use. An error names the file and line; the module's other kernels stay usable. */
     const Kernel *(*kernel)(Module *module, const char *symbol, Error *error);
@@ -91,4 +97,5 @@ struct Module {
     /* The kernels in the order of their definitions, and NULL after the last. */
     const char *(*kernel_symbol)(Module *module, size_t index);
     const struct SourceText *sources; /* for its owner to set and keep */
+    LIST(TimingTable) timing_tables;  /* for its owner to free */
 };

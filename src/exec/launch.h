@@ -104,7 +104,8 @@ typedef struct Launch {
     uint32_t registers_offset, local_offset;     /* in a warp's block */
     size_t warp_bytes;
     uint8_t *constants;
-    Tally **tallies; /* by host thread */
+    const void *timing_table; /* its kernel's TimingTable */
+    Tally **tallies;          /* by host thread */
     unsigned tally_count;
     struct Timeline *timeline; /* if it is profiled */
 } Launch;

@@ -176,18 +176,37 @@ ALWAYS_INLINE LaneMask predicate_mask(const Exec *x, Operand predicate)
     return mask;
 }
 
+ALWAYS_INLINE void count_step(Tally *tally, uint32_t pc, uint64_t weight, unsigned active_lanes)
+{
+    tally->executions[pc]++;
+    tally->warp_instructions += weight;
+    tally->by_active_lanes[active_lanes] += weight;
+}
+
+ALWAYS_INLINE LaneMask guarded_lanes(const Exec *x, const Insn *in, LaneMask active)
+{
+    if (!(in->flags & INSN_GUARDED))
+        return active;
+    LaneMask chosen = predicate_mask(x, in->guard);
+    return active & (in->flags & INSN_GUARD_NEGATED ? ~chosen : chosen);
+}
+
+/* Executes that many INSN_SELF_CONTAINED instructions from the bound warp's pc on, without counting them. The
+ * warp must not reconverge after any. */
+ALWAYS_INLINE void run_self_contained(Exec *x, const Insn *in, uint32_t count)
+{
+    LaneMask active = x->warp->active;
+    x->warp->pc += count;
+    for (const Insn *end = in + count; in < end; in++)
+        if (LIKELY(x->mask = guarded_lanes(x, in, active)))
+            in->exec(x, in);
+}
+
 ALWAYS_INLINE LaneMask unobserved_step(Exec *x, const Insn *in)
 {
     Warp *warp = x->warp;
-    Tally *tally = x->tally;
-    LaneMask mask = warp->active;
-    tally->executions[warp->pc++]++;
-    tally->warp_instructions += in->weight;
-    tally->by_active_lanes[count_bits(mask)] += in->weight;
-    if (in->flags & INSN_GUARDED) {
-        LaneMask chosen = predicate_mask(x, in->guard);
-        mask &= in->flags & INSN_GUARD_NEGATED ? ~chosen : chosen;
-    }
+    count_step(x->tally, warp->pc++, in->weight, count_bits(warp->active));
+    LaneMask mask = guarded_lanes(x, in, warp->active);
     x->mask = mask;
     if (LIKELY(mask) || in->flags & INSN_UNMASKED)
         in->exec(x, in);

@@ -9,6 +9,7 @@ void dispatcher_init(Dispatcher *dispatcher, const Config *config, Core **cores,
 {
     *dispatcher = (Dispatcher){.config = config,
                                .cores = cores,
+                               .starts = port_of_width(config->dispatch_rate),
                                .core_events = core_events,
                                .loads = allocate(config->core_count, sizeof(CoreLoad)),
                                .plugin = plugin_placement_create(config),
@@ -70,7 +71,7 @@ static GroupEvent take_next_group(DispatchJob *job)
 
 static Cycle reserve_start(Dispatcher *dispatcher, Cycle ready)
 {
-    return port_reserve(&dispatcher->starts, (uint32_t)dispatcher->config->dispatch_rate, ready, 1000).first;
+    return port_reserve(&dispatcher->starts, ready, 1000).first;
 }
 
 /* The core's load already counts it. */

@@ -66,6 +66,7 @@ static void start(Engine *engine, Launch *launch, Cycle at)
     while (gpu->launches[account])
         account++;
     launch_begin(launch, gpu->config, gpu->address_space, gpu->threads, at);
+    launch->timing_table = core_timing_table(gpu->cores[0], launch->kernel);
     set_account(gpu, account, launch);
     gpu->accounts_used = (unsigned)max_u64(gpu->accounts_used, account + 1);
     dispatcher_add(&gpu->dispatcher, launch, account,

@@ -15,21 +15,32 @@ static Rig *warm_rig(uint64_t core_width, uint64_t slice_width)
 
 static void a_port_carries_fractions_of_a_cycle_over(void **state)
 {
-    Port port = {0};
+    Port port = port_of_width(48);
     const Transfer expected[] = {{5, 7}, {7, 10}, {10, 12}, {13, 15}};
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
-        Transfer transfer = port_reserve(&port, 48, 5, 128);
+        Transfer transfer = port_reserve(&port, 5, 128);
         assert_int_equal(transfer.first, expected[i].first);
         assert_int_equal(transfer.last, expected[i].last);
     }
-    assert_int_equal(port_reserve(&port, 48, 16, 48).last, 16);
+    assert_int_equal(port_reserve(&port, 16, 48).last, 16);
+}
+
+static void a_port_of_any_width_divides_exactly(void **state)
+{
+    for (uint64_t width = 1; width <= 4096; width++) {
+        Port port = port_of_width(width);
+        for (uint64_t cycles = 1; cycles * width <= width + 2048; cycles++) {
+            assert_int_equal(port_cycles(&port, cycles * width), cycles);
+            assert_int_equal(port_cycles(&port, cycles * width - 1), cycles - 1);
+        }
+    }
 }
 
 static void a_port_starts_one_transfer_a_cycle(void **state)
 {
-    Port port = {0};
+    Port port = port_of_width(1024);
     for (Cycle cycle = 0; cycle < 4; cycle++)
-        assert_int_equal(port_reserve(&port, 1024, 0, cycle % 2 * 32).first, cycle);
+        assert_int_equal(port_reserve(&port, 0, cycle % 2 * 32).first, cycle);
 }
 
 static void a_reply_is_in_hand_with_its_last_byte(void **state)
@@ -80,8 +91,7 @@ static void a_slice_port_takes_ties_by_core(void **state)
 static void a_packet_may_be_sent_long_before_it_leaves(void **state)
 {
     Rig *rig = warm_rig(128, 128);
-    Packet late = {.time = START, .sectors = 1};
-    memory_send(rig->memory, &rig->workers[0], &late);
+    memory_send(rig->memory, &rig->workers[0], START, 0, (Label){.answer = 1}, (Payload){.sectors = 1});
     uint16_t due[1];
     assert_int_equal(memory_next_work(rig->memory), START);
     assert_int_equal(memory_due_partitions(rig->memory, START, due), 0);
@@ -90,7 +100,7 @@ static void a_packet_may_be_sent_long_before_it_leaves(void **state)
     assert_int_equal(memory_next_work(rig->memory), NEVER);
     assert_int_equal(memory_reply_times(rig->memory)[0], START + ROUND_TRIP);
 
-    const Packet *replies;
+    const Reply *replies;
     assert_int_equal(memory_receive(rig->memory, &rig->workers[2], 0, START + ROUND_TRIP, &replies), 0);
     assert_int_equal(memory_receive(rig->memory, &rig->workers[3], 0, START + ROUND_TRIP + 1, &replies), 1);
     assert_int_equal(memory_reply_times(rig->memory)[0], NEVER);
@@ -101,6 +111,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_port_carries_fractions_of_a_cycle_over),
+        cmocka_unit_test(a_port_of_any_width_divides_exactly),
         cmocka_unit_test(a_port_starts_one_transfer_a_cycle),
         cmocka_unit_test(a_reply_is_in_hand_with_its_last_byte),
         cmocka_unit_test(a_core_port_limits_both_directions),

@@ -16,7 +16,7 @@ static Rig *rig_with_lines(unsigned lines)
 static void write_words(Rig *rig, Cycle time, uint64_t line, uint32_t words)
 {
     rig_add(rig,
-            (Packet){.time = time, .line = line, .kind = PACKET_WRITE, .sectors = 1, .whole_words = words});
+            (Scripted){.time = time, .line = line, .kind = PACKET_WRITE, .sectors = 1, .whole_words = words});
 }
 
 static void only_absent_sectors_are_fetched(void **state)
@@ -85,7 +85,7 @@ static void the_least_recently_used_line_is_written_back(void **state)
     rig_access(rig, 0, 0, PACKET_WRITE, 0, 1);
     rig_access(rig, 0, 1, PACKET_WRITE, 1, 7);
     rig_access(rig, 0, 2, PACKET_WRITE, 0, 1);
-    rig_add(rig, (Packet){.time = 3, .line = 2, .sectors = 1, .account = 1});
+    rig_add(rig, (Scripted){.time = 3, .line = 2, .sectors = 1, .account = 1});
     rig_run(rig);
     assert_int_equal(rig_answer(rig, 0, 0), HIT);
     assert_int_equal(rig->counters.l2_write_misses, 4);
@@ -131,7 +131,7 @@ static void atomics_on_one_address_go_one_by_one(void **state)
     Rig *rig = rig_with_lines(1);
     rig->config.l2_atomic_interval = 3;
     memory_note_write(rig_memory(rig), 0, LINE_BYTES);
-    rig_add(rig, (Packet){.kind = PACKET_ATOMIC, .sectors = 1, .atomic_depth = 32, .returns_data = true});
+    rig_add(rig, (Scripted){.kind = PACKET_ATOMIC, .sectors = 1, .atomic_depth = 32, .returns_data = true});
     rig_access(rig, 1, 0, PACKET_ATOMIC, 0, ALL_SECTORS);
     rig_access(rig, 2, LATER, PACKET_WRITE, 1, 1);
     rig_run(rig);

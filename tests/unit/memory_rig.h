@@ -12,10 +12,20 @@
 #include "timing/memory/address_map.h"
 #include "timing/memory/memory_system.h"
 
-enum { RIG_WORKERS = 5, RIG_CORES = 132, ALL_SECTORS = 15, UNLIMITED_CREDITS = UINT16_MAX };
+enum { RIG_WORKERS = 5, RIG_CORES = 132, UNLIMITED_CREDITS = UINT16_MAX };
+
+/* A request in plain terms. */
+typedef struct {
+    Cycle time;
+    uint64_t line;
+    uint32_t whole_words;
+    uint16_t core;
+    uint8_t kind, sectors, whole_sectors, account, atomic_depth;
+    bool returns_data;
+} Scripted;
 
 typedef struct {
-    LIST(Packet) script; /* a packet's ticket is its place here */
+    LIST(Scripted) script; /* a request's ticket is its place here */
     LIST(Cycle) answered;
     size_t sent, received;
 } FakeCore;
@@ -94,26 +104,25 @@ static inline void rig_destroy(Rig *rig)
 }
 
 /* Returns the packet's ticket. */
-static inline unsigned rig_add(Rig *rig, Packet packet)
+static inline unsigned rig_add(Rig *rig, Scripted packet)
 {
     FakeCore *core = &rig->cores[packet.core];
-    packet.ticket = (uint16_t)core->script.count;
     LIST_PUSH(core->script, packet);
     LIST_PUSH(core->answered, NEVER);
-    return packet.ticket;
+    return (unsigned)core->script.count - 1;
 }
 
 /* A write covers its sectors fully. */
 static inline unsigned rig_access(Rig *rig, unsigned core, Cycle time, PacketKind kind, uint64_t line,
                                   unsigned sectors)
 {
-    return rig_add(rig, (Packet){.time = time,
-                                 .line = line,
-                                 .core = (uint16_t)core,
-                                 .kind = (uint8_t)kind,
-                                 .sectors = (uint8_t)sectors,
-                                 .whole_sectors = kind == PACKET_WRITE ? (uint8_t)sectors : 0,
-                                 .atomic_depth = 1});
+    return rig_add(rig, (Scripted){.time = time,
+                                   .line = line,
+                                   .core = (uint16_t)core,
+                                   .kind = (uint8_t)kind,
+                                   .sectors = (uint8_t)sectors,
+                                   .whole_sectors = kind == PACKET_WRITE ? (uint8_t)sectors : 0,
+                                   .atomic_depth = 1});
 }
 
 static inline Cycle rig_answer(const Rig *rig, unsigned core, unsigned ticket)
@@ -130,9 +139,15 @@ static inline Cycle fake_core_next_send(const Rig *rig, const FakeCore *core)
 static inline void fake_core_send(Rig *rig, const MemoryWorker *worker, FakeCore *core, Cycle now, Cycle end)
 {
     while (fake_core_next_send(rig, core) < end) {
-        Packet *packet = &core->script.items[core->sent++];
+        Scripted *packet = &core->script.items[core->sent];
         packet->time = max_u64(packet->time, now);
-        memory_send(rig->memory, worker, packet);
+        bool gets_data =
+            packet->kind == PACKET_READ || (packet->kind == PACKET_ATOMIC && packet->returns_data);
+        memory_send(
+            rig->memory, worker, packet->time, packet->line,
+            (Label){(uint32_t)core->sent++, packet->core, packet->account, gets_data ? packet->sectors : 0},
+            (Payload){packet->whole_words, packet->kind, packet->sectors, packet->whole_sectors,
+                      packet->atomic_depth});
     }
 }
 
@@ -141,16 +156,18 @@ static inline void fake_core_send(Rig *rig, const MemoryWorker *worker, FakeCore
 static inline void fake_core_run(Rig *rig, const MemoryWorker *worker, unsigned index, Cycle end)
 {
     FakeCore *core = &rig->cores[index];
-    const Packet *replies;
+    const Reply *replies;
     size_t count = memory_receive(rig->memory, worker, index, end, &replies);
     Cycle now = rig->now;
     fake_core_send(rig, worker, core, now, end);
     for (size_t i = 0; i < count; i++) {
-        const Packet *reply = &replies[i], *request = &core->script.items[reply->ticket];
-        assert_true(reply->core == index && reply->line == request->line && reply->time >= now &&
-                    reply->time < end && reply->time >= request->time + config_window(&rig->config) &&
-                    core->answered.items[reply->ticket] == NEVER);
-        now = core->answered.items[reply->ticket] = reply->time;
+        const Reply *reply = &replies[i];
+        assert_true(reply->label.tag < core->sent);
+        const Scripted *request = &core->script.items[reply->label.tag];
+        assert_true(reply->label.account == request->account && reply->time >= now && reply->time < end &&
+                    reply->time >= request->time + config_window(&rig->config) &&
+                    core->answered.items[reply->label.tag] == NEVER);
+        now = core->answered.items[reply->label.tag] = reply->time;
         rig->last_reply = max_u64(rig->last_reply, now);
         core->received++;
         fake_core_send(rig, worker, core, now, end);

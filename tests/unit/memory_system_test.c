@@ -17,7 +17,7 @@ static void strides_spread_over_any_number_of_slices(void **state)
         config.dram_channels = channel_counts[i / 2];
         config.l2_slices_per_channel = i % 2 ? 3 : 1;
         AddressMap map = address_map(&config);
-        unsigned slices = map.channels * map.slices_per_channel;
+        unsigned slices = map.channels.value * map.slices_per_channel.value;
         for (unsigned shift = 0; shift <= 20; shift++) {
             unsigned lines[80 * 3] = {0};
             for (uint64_t line = 0; line < slices * LINES_PER_SLICE; line++)
@@ -82,7 +82,7 @@ static Rig *run_random_traffic(Config config, uint64_t shuffle)
     rig->credits = 24;
     uint64_t seed = 1;
     for (unsigned i = 0; i < 20000; i++) {
-        Packet packet = {.time = i / 500 * 300};
+        Scripted packet = {.time = i / 500 * 300};
         packet.line = next_random(&seed) % (i % 2 ? 40 : 4000);
         packet.core = (uint16_t)(next_random(&seed) % config.core_count);
         packet.kind = next_random(&seed) % 3;

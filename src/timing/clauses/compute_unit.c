@@ -5,7 +5,7 @@ static Core *create(const Config *config, unsigned index)
 {
     ComputeUnit *unit = allocate_aligned(sizeof *unit + config->core_max_threads / config->core_warp_size *
                                                             sizeof(Wavefront));
-    unit->next_visit = unit->next_wake = NEVER;
+    unit->next_wake = NEVER;
     unit->turn_period =
         max_u64(config->latency[UNIT_BUNDLE], config->clause_alu_wavefronts * config->interval[UNIT_BUNDLE]);
     unit->policy.fetch_group = (unsigned)config->core_fetch_group;
@@ -15,7 +15,7 @@ static Core *create(const Config *config, unsigned index)
 
 static void destroy(Core *core) { plugin_scheduler_destroy(unit_of(core)->policy.plugin); }
 
-static void visit_now(Core *core) { unit_of(core)->next_visit = core->now; }
+static void visit_now(Core *core) { core->next_visit = core->now; }
 
 static void seat_group(Core *core, GroupSlot *group)
 {
@@ -97,8 +97,8 @@ static void ticket_completed(Core *core, const Ticket *ticket)
         return;
     charge_stalls(unit);
     route(unit, wave);
-    unit->next_visit = min_u64(unit->next_visit, max_u64(wave->not_before, core->now));
-    unit->next_visit = min_u64(unit->next_visit, unit->next_wake);
+    core->next_visit = min_u64(core->next_visit, max_u64(wave->not_before, core->now));
+    core->next_visit = min_u64(core->next_visit, unit->next_wake);
 }
 
 /* An engine that lets a wavefront go may have given work to one that has had its turn, so this can return
@@ -122,13 +122,11 @@ static Cycle visit(ComputeUnit *unit)
 static void run(Core *core, Cycle until)
 {
     ComputeUnit *unit = unit_of(core);
-    for (; unit->next_visit < until; core->worker->events++) {
-        core->now = unit->next_visit;
-        unit->next_visit = visit(unit);
+    for (; core->next_visit < until; core->worker->events++) {
+        core->now = core->next_visit;
+        core->next_visit = visit(unit);
     }
 }
-
-static Cycle next_event(const Core *core) { return unit_of(core)->next_visit; }
 
 static void end_starvation(Core *core)
 {
@@ -149,7 +147,6 @@ const CoreModel clause_model = {.create = create,
                                 .halt_warp = halt_warp,
                                 .quiet_at = quiet_at,
                                 .run = run,
-                                .next_event = next_event,
                                 .end_starvation = end_starvation,
                                 .ticket_completed = ticket_completed,
                                 .requests_drained = visit_now};

@@ -6,8 +6,8 @@ static void lock_constants(ComputeUnit *unit, Wavefront *wave, const Insn *in, C
 {
     Core *core = &unit->core;
     uint64_t line = argument_line(wave->base.group->group.launch->kernel);
-    int slot = tags_find(&core->constants.tags, tags_set(&core->constants.tags, line), line);
-    if (LIKELY(slot != NO_SLOT && core->constants.lines[slot].valid) || core->config->memory_perfect) {
+    const Tag *tag = tags_peek(&core->constants.tags, line);
+    if (LIKELY(tag && tag->valid) || core->config->memory_perfect) {
         counters->constant_hits++;
         return;
     }

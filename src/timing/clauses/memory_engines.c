@@ -28,7 +28,8 @@ static Cycle fetch(Core *core, uint32_t ticket, const Insn *in, const Access *ac
         if (config->memory_perfect)
             counters->l1_read_hits += sector_count(line->sectors);
         else
-            l1_read(core, ticket, line, in->flags & INSN_DEVICE_SCOPE, core->now + cycles - 1, counters);
+            l1_read(core, ticket, &(LineBurst){line, 1, core->now + cycles - 1, NEVER},
+                    in->flags & INSN_DEVICE_SCOPE, counters);
     }
     counters->lsu_global_loads++;
     counters->l1_bank_conflicts += cycles - divide_up(sectors, config->l1_banks);
@@ -115,7 +116,7 @@ Cycle run_memory_engine(ComputeUnit *unit, MemoryEngine *engine)
     if (wave && (engine->interrupted || !continues_clause(wave, UNIT_MEMORY) ||
                  !has_instruction(unit, wave, next_insn(wave))))
         release(unit, engine);
-    if (unit->core.requests.first_unsent || (!place->holder && !engine->arbiter.ready))
+    if (is_throttled(&unit->core) || (!place->holder && !engine->arbiter.ready))
         return NEVER;
     if (!place->holder)
         place->holder = arbitrate(unit, &engine->arbiter);

@@ -110,6 +110,6 @@ void charge_stalls(ComputeUnit *unit)
         return;
     Counters *counters =
         counters_of(&unit->core, unit->wavefronts[lowest_bit(unit->stalled[stall])].base.account);
-    bool is_throttled = stall == COUNTER_stall_lsu_queue && unit->core.requests.first_unsent;
-    counters->values[is_throttled ? COUNTER_stall_memory_throttle : stall] += cycles - used;
+    bool waits_to_send = stall == COUNTER_stall_lsu_queue && is_throttled(&unit->core);
+    counters->values[waits_to_send ? COUNTER_stall_memory_throttle : stall] += cycles - used;
 }

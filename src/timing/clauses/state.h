@@ -7,6 +7,7 @@
  * when one is, or when a wavefront wakes. */
 #pragma once
 
+#include "timing/core/fetch.h"
 #include "timing/core/observing.h"
 #include "timing/core/plugin_scheduler.h"
 
@@ -42,7 +43,7 @@ typedef struct {
 
 typedef struct {
     Core core;
-    Cycle next_visit, next_wake;
+    Cycle next_wake;
     WarpMask resident, sleeping;
 
     Arbiter control_flow, alu;
@@ -121,8 +122,10 @@ static inline Wavefront *arbitrate(ComputeUnit *unit, Arbiter *arbiter)
 /* The engines read far enough ahead that only a miss of the instruction cache delays them. */
 ALWAYS_INLINE bool has_instruction(ComputeUnit *unit, Wavefront *wave, const Insn *in)
 {
-    if (!is_buffered(&unit->core, &wave->base, in))
-        fetch_instructions(&unit->core, &wave->base, in);
+    if (!is_buffered(&unit->core, &wave->base, in->fetch_index)) {
+        CodeLine code = code_line(&unit->core, wave->base.group->group.launch->kernel, in);
+        ensure_fetched(&unit->core, &wave->base, in->fetch_index, &code);
+    }
     return stamp_cycle(wave->base.fetched) < PENDING;
 }
 

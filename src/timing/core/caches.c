@@ -1,19 +1,16 @@
-/* The L1, the constant cache and the instruction cache. A line is allocated when it misses. One that is
- * evicted before its fill comes only loses the chance to be joined, so a miss never waits for a way. */
-#include "timing/core/state.h"
+/* A line is allocated when it misses. One that is evicted before its fill comes only loses the chance to be
+ * joined, so a miss never waits for a way. */
+#include "timing/core/sending.h"
 
-enum { ALL_SECTORS = (1 << LINE_SECTORS) - 1, SECTOR_WORDS = SECTOR_BYTES / 4 };
-
-void cache_init(Cache *cache, uint64_t bytes, uint64_t ways, Indexing indexing, uint64_t latency)
+void cache_init(Cache *cache, Purpose purpose, uint64_t bytes, uint64_t ways, Indexing indexing,
+                uint64_t latency)
 {
-    *cache = (Cache){.latency = (uint32_t)latency};
+    *cache = (Cache){.latency = (uint32_t)latency, .purpose = purpose};
     tags_init(&cache->tags, bytes / LINE_BYTES, (unsigned)ways, indexing);
-    cache->lines = tags_allocate_state(&cache->tags, sizeof(LineState));
 }
 
 void cache_free(Cache *cache)
 {
-    tags_free_state(&cache->tags, cache->lines, sizeof(LineState));
     tags_free(&cache->tags);
     replacer_destroy(cache->replacer);
 }
@@ -26,209 +23,234 @@ static uint32_t words_of(unsigned sectors)
     return words;
 }
 
-static unsigned whole_sectors(uint32_t words)
-{
-    unsigned sectors = 0;
-    for (unsigned sector = 0; sector < LINE_SECTORS; sector++)
-        sectors |= ((uint8_t)(words >> sector * SECTOR_WORDS) == UINT8_MAX) << sector;
-    return sectors;
-}
-
 static unsigned account_of(const Core *core, uint32_t ticket)
 {
     return core->requests.tickets.items[ticket].resident->account;
 }
 
-static void write_back(Core *core, int slot, uint32_t ticket, unsigned account, Cycle at)
+static void write_back(Core *core, Tag *tag, uint32_t ticket, unsigned account, Cycle at)
 {
-    LineState *state = &core->l1.lines[slot];
-    Packet packet = {.time = at,
-                     .line = tags_line(&core->l1.tags, slot),
-                     .kind = PACKET_WRITE,
-                     .sectors = state->dirty,
-                     .whole_sectors = state->dirty & state->valid,
-                     .whole_words = words_of(state->dirty & state->valid),
-                     .account = (uint8_t)account};
-    counters_of(core, account)->l1_writebacks += sector_count(state->dirty);
-    state->dirty = 0;
-    request_make(core, packet, NULL, NO_SLOT, ticket);
+    Payload payload = {.kind = PACKET_WRITE,
+                       .sectors = tag->dirty,
+                       .whole_sectors = tag->dirty & tag->valid,
+                       .whole_words = words_of(tag->dirty & tag->valid)};
+    counters_of(core, account)->l1_writebacks += sector_count(tag->dirty);
+    tag->dirty = 0;
+    request_make(core, FOR_TICKET, ticket, ticket, account, at, tag->key, payload, 0);
 }
 
-ALWAYS_INLINE void evict(Core *core, Cache *cache, int slot, uint64_t line, unsigned account, Cycle at)
+static Set set_of(const Cache *cache, uint64_t line)
 {
-    if (cache->may_be_dirty && cache->lines[slot].dirty)
-        write_back(core, slot, 0, account, at);
-    tags_place(&cache->tags, slot, line);
-    cache->lines[slot] = (LineState){0};
+    return tags_set(&cache->tags, tags_index(&cache->tags, line));
 }
 
-static int find_or_allocate(Core *core, Cache *cache, uint64_t line, unsigned account, Cycle at)
+ALWAYS_INLINE void evict(Core *core, Cache *cache, Set set, unsigned way, uint64_t line, unsigned account,
+                         Cycle at)
 {
-    uint32_t set = tags_set(&cache->tags, line);
-    int slot = tags_find(&cache->tags, set, line);
-    if (slot == NO_SLOT)
-        evict(core, cache, slot = tags_victim(&cache->tags, set), line, account, at);
-    tags_touch(&cache->tags, slot);
-    return slot;
+    if (UNLIKELY(cache->may_be_dirty) && set.ways[way].dirty)
+        write_back(core, &set.ways[way], 0, account, at);
+    tags_place(&cache->tags, set, way, line);
 }
 
-/* The same for an L1 whose replacement is a plug-in's. */
-static __attribute__((noinline)) int find_with_replacer(Core *core, uint64_t line, HeddleAccessKind kind,
-                                                        unsigned account, Cycle at)
+/* For an L1 whose replacement is a plug-in's. */
+static __attribute__((noinline)) Tag *find_with_replacer(Core *core, uint64_t line, HeddleAccessKind kind,
+                                                         unsigned account, Cycle at)
 {
     Cache *l1 = &core->l1;
     CacheEvent event = {line, kind, core->now, counters_of(core, account)};
-    uint32_t set = tags_set(&l1->tags, line);
-    int slot = tags_find(&l1->tags, set, line);
-    bool is_hit = slot != NO_SLOT;
+    uint32_t index = tags_index(&l1->tags, line);
+    Set set = tags_set(&l1->tags, index);
+    int way = tags_find(&l1->tags, set, line);
+    bool is_hit = way != NO_WAY;
     if (!is_hit)
-        evict(core, l1, slot = replacer_victim(l1->replacer, set, event), line, account, at);
-    tags_touch(&l1->tags, slot);
-    replacer_use(l1->replacer, slot, is_hit, event);
-    return slot;
+        evict(core, l1, set, way = replacer_victim(l1->replacer, index, event), line, account, at);
+    tags_touch(&l1->tags, set, way);
+    replacer_use(l1->replacer, index, way, is_hit, event);
+    return &set.ways[way];
 }
 
-ALWAYS_INLINE int find_data(Core *core, Cache *cache, uint32_t ticket, uint64_t line, HeddleAccessKind kind,
-                            Cycle at)
+ALWAYS_INLINE Tag *find_or_allocate(Core *core, Cache *cache, Set set, uint64_t line, HeddleAccessKind kind,
+                                    unsigned account, Cycle at)
 {
-    return UNLIKELY(cache->replacer) ? find_with_replacer(core, line, kind, account_of(core, ticket), at)
-                                     : find_or_allocate(core, cache, line, account_of(core, ticket), at);
+    if (UNLIKELY(cache->replacer))
+        return find_with_replacer(core, line, kind, account, at);
+    int way = tags_find(&cache->tags, set, line);
+    if (way == NO_WAY)
+        evict(core, cache, set, way = tags_victim(&cache->tags, set), line, account, at);
+    tags_touch(&cache->tags, set, way);
+    return &set.ways[way];
 }
 
-static void request_fill(Core *core, Cache *cache, int slot, unsigned sectors, uint32_t ticket,
-                         unsigned account, Cycle at)
+Tag *cache_find(Core *core, Cache *cache, uint64_t line)
 {
-    Packet packet = {.time = at,
-                     .line = tags_line(&cache->tags, slot),
-                     .kind = PACKET_READ,
-                     .sectors = (uint8_t)sectors,
-                     .account = (uint8_t)account};
-    uint32_t request = request_make(core, packet, cache, slot, ticket);
-    LineState *state = &cache->lines[slot];
-    state->pending |= sectors;
-    for (unsigned sector = 0; sector < LINE_SECTORS; sector++)
-        state->fills[sector] = sectors >> sector & 1 ? request : state->fills[sector];
+    return find_or_allocate(core, cache, set_of(cache, line), line, HEDDLE_READ, 0, core->now);
 }
 
-void cache_fill(Cache *cache, const Request *request, uint32_t index)
+/* The ticket waits for the fills that these pending sectors are in. Returns the sectors that it could join.
+ */
+static unsigned join_fills(Core *core, const Tag *tag, unsigned sectors, uint32_t ticket, bool joins_any)
 {
-    if (!tags_holds(&cache->tags, request->slot, request->packet.line))
-        return;
-    LineState *state = &cache->lines[request->slot];
-    unsigned filled = 0;
-    for (unsigned sector = 0; sector < LINE_SECTORS; sector++)
-        filled |= (unsigned)(state->fills[sector] == index) << sector;
-    state->valid |= filled & state->pending;
-    state->pending &= ~filled;
-}
-
-static Lookup read_slot(Core *core, Cache *cache, uint32_t ticket, int slot, unsigned sectors, Cycle at)
-{
-    const LineState *state = &cache->lines[slot];
-    Lookup lookup = {.missed = sectors & ~state->valid};
-    if (!lookup.missed)
-        return lookup;
-    bool joins_any = cache != &core->l1 || core->config->l1_merge_across_warps;
+    const Requests *requests = &core->requests;
+    unsigned merged = 0;
     uint32_t joined = 0;
-    FOR_EACH_BIT(sector, lookup.missed & state->pending) {
-        uint32_t request = state->fills[sector];
-        if (!joins_any &&
-            core->requests.requests.items[request].owner != core->requests.tickets.items[ticket].age)
+    FOR_EACH_BIT(sector, sectors) {
+        uint32_t fill = tag->fills[sector];
+        if (!joins_any && requests->tickets.items[requests->fills.items[fill].ticket].age !=
+                              requests->tickets.items[ticket].age)
             continue;
-        lookup.merged |= 1U << sector;
-        if (request != joined)
-            request_add_waiter(core, joined = request, ticket);
+        merged |= 1U << sector;
+        if (fill != joined)
+            join_fill(core, joined = fill, ticket);
     }
-    if (lookup.missed != lookup.merged)
-        request_fill(core, cache, slot, lookup.missed & ~lookup.merged, ticket, account_of(core, ticket), at);
-    return lookup;
+    return merged;
 }
 
-Lookup cache_read(Core *core, Cache *cache, uint32_t ticket, uint64_t line, unsigned sectors, Cycle at)
+/* Returns the absent sectors that others have asked for already. */
+ALWAYS_INLINE unsigned await_sectors(Core *core, Purpose purpose, Tag *tag, uint64_t line, unsigned absent,
+                                     uint32_t ticket, unsigned account, Cycle at)
 {
-    return read_slot(core, cache, ticket, find_data(core, cache, ticket, line, HEDDLE_READ, at), sectors, at);
+    unsigned merged = absent & tag->pending;
+    if (merged)
+        merged =
+            join_fills(core, tag, merged, ticket, purpose != FOR_L1 || core->config->l1_merge_across_warps);
+    if (absent != merged)
+        request_fill(core, purpose, tag, line, absent ^ merged, ticket, account, at);
+    return merged;
 }
 
-static Packet packet_for(const Core *core, uint32_t ticket, PacketKind kind, const LineAccess *access,
-                         Cycle at)
+unsigned cache_read(Core *core, Cache *cache, uint32_t ticket, uint64_t line, unsigned sectors, Cycle at)
 {
-    return (Packet){.time = at,
-                    .line = access->line,
-                    .kind = kind,
-                    .sectors = access->sectors,
-                    .account = (uint8_t)account_of(core, ticket)};
+    unsigned account = account_of(core, ticket);
+    Tag *tag = find_or_allocate(core, cache, set_of(cache, line), line, HEDDLE_READ, account, at);
+    unsigned absent = sectors & ~tag->valid;
+    await_sectors(core, cache->purpose, tag, line, absent, ticket, account, at);
+    return absent;
+}
+
+ALWAYS_INLINE void send_write(Core *core, uint32_t ticket, unsigned account, const LineAccess *access,
+                              Cycle at)
+{
+    uint32_t words = access->whole_words ? access->words : 0;
+    Payload payload = {words, PACKET_WRITE, access->sectors, (uint8_t)sectors_covered(words),
+                       (uint8_t)access->lanes};
+    request_make(core, FOR_TICKET, ticket, ticket, account, at, access->line, payload, 0);
+}
+
+static void send_atomic(Core *core, uint32_t ticket, const LineAccess *access, unsigned depth,
+                        unsigned whole_sectors, Cycle at)
+{
+    Payload payload = {0, PACKET_ATOMIC, access->sectors, (uint8_t)whole_sectors, (uint8_t)depth};
+    unsigned answer = core->requests.tickets.items[ticket].insn->dst_count ? access->sectors : 0;
+    request_make(core, FOR_TICKET, ticket, ticket, account_of(core, ticket), at, access->line, payload,
+                 answer);
 }
 
 void send_uncached(Core *core, uint32_t ticket, PacketKind kind, const LineAccess *access, Cycle at)
 {
-    Packet packet = packet_for(core, ticket, kind, access, at);
     if (kind == PACKET_WRITE) {
-        packet.write_lanes = (uint8_t)access->lanes;
-        packet.whole_words = access->whole_words ? access->words : 0;
-        packet.whole_sectors = (uint8_t)whole_sectors(packet.whole_words);
+        send_write(core, ticket, account_of(core, ticket), access, at);
     } else if (kind == PACKET_ATOMIC) {
         const Insn *in = core->requests.tickets.items[ticket].insn;
         unsigned lanes = in->memory.combines ? 1 : access->lanes;
-        packet.atomic_depth =
-            (uint8_t)divide_up(lanes * divide_up(access_bytes(in), 4), count_bits(access->words));
-        packet.returns_data = in->dst_count;
-        packet.whole_sectors = (uint8_t)whole_sectors(access->words);
+        uint64_t depth = divide_up(lanes * divide_up(access_bytes(in), 4), count_bits(access->words));
+        send_atomic(core, ticket, access, (unsigned)depth, sectors_covered(access->words), at);
+    } else {
+        request_make(core, FOR_TICKET, ticket, ticket, account_of(core, ticket), at, access->line,
+                     (Payload){.kind = PACKET_READ, .sectors = access->sectors}, access->sectors);
     }
-    request_make(core, packet, NULL, NO_SLOT, ticket);
 }
 
 void send_in_series(Core *core, uint32_t ticket, const LineAccess *access, Cycle at)
 {
-    Packet packet = packet_for(core, ticket, PACKET_ATOMIC, access, at);
-    packet.atomic_depth = (uint8_t)access->lanes;
-    packet.returns_data = core->requests.tickets.items[ticket].insn->dst_count;
-    request_make(core, packet, NULL, NO_SLOT, ticket);
+    send_atomic(core, ticket, access, access->lanes, 0, at);
 }
 
-void l1_read(Core *core, uint32_t ticket, const LineAccess *access, bool bypass, Cycle at, Counters *counters)
+static void read_past_l1(Core *core, uint32_t ticket, const LineBurst *burst, Counters *counters)
+{
+    for (unsigned index = 0; index < burst->count; index++) {
+        counters->l1_read_bypasses += sector_count(burst->lines[index].sectors);
+        send_uncached(core, ticket, PACKET_READ, &burst->lines[index], burst_time(burst, index));
+    }
+}
+
+void l1_read(Core *core, uint32_t ticket, const LineBurst *burst, bool bypass, Counters *counters)
 {
     if (bypass || !core->config->l1_enabled) {
-        counters->l1_read_bypasses += sector_count(access->sectors);
-        send_uncached(core, ticket, PACKET_READ, access, at);
+        read_past_l1(core, ticket, burst, counters);
         return;
     }
-    Lookup lookup = cache_read(core, &core->l1, ticket, access->line,
-                               whole_pieces(access->sectors, core->config->l1_fill_size), at);
-    counters->l1_read_hits += sector_count(access->sectors & ~lookup.missed);
-    counters->l1_read_misses += sector_count(access->sectors & lookup.missed);
-    counters->l1_read_merges += sector_count(access->sectors & lookup.merged);
+    /* Asking for all the sets first lets the host overlap its misses. */
+    Cache *l1 = &core->l1;
+    Set sets[MAX_ACCESS_LINES];
+    unsigned count = burst->count, account = account_of(core, ticket);
+    for (unsigned index = 0; index < count; index++) {
+        sets[index] = set_of(l1, burst->lines[index].line);
+        warm(sets[index].groups);
+        warm(sets[index].ways);
+    }
+    uint64_t fill_size = core->config->l1_fill_size;
+    for (unsigned index = 0; index < count; index++) {
+        uint64_t line = burst->lines[index].line;
+        unsigned sectors = burst->lines[index].sectors;
+        Tag *tag =
+            find_or_allocate(core, l1, sets[index], line, HEDDLE_READ, account, burst_time(burst, index));
+        unsigned absent = whole_pieces(sectors, fill_size) & ~tag->valid;
+        counters->l1_read_hits += sector_count(sectors & ~absent);
+        if (!absent)
+            continue;
+        counters->l1_read_misses += sector_count(sectors & absent);
+        unsigned merged =
+            await_sectors(core, FOR_L1, tag, line, absent, ticket, account, burst_time(burst, index));
+        counters->l1_read_merges += sector_count(sectors & merged);
+    }
 }
 
-void l1_write(Core *core, uint32_t ticket, const LineAccess *access, bool is_local, bool bypass, Cycle at)
+static void keep_write(Core *core, const LineAccess *access, bool is_local, unsigned account, Cycle at)
 {
     Cache *l1 = &core->l1;
-    uint64_t policy = core->config->l1_write_policy;
-    if (is_local || (policy == WRITE_BACK && !bypass)) {
-        LineState *state = &l1->lines[find_data(core, l1, ticket, access->line, HEDDLE_WRITE, at)];
-        state->dirty |= access->sectors;
-        state->valid |= access->whole_words ? whole_sectors(access->words) : 0;
-        state->is_local = is_local;
-        l1->may_be_dirty = true;
-        l1->has_dirty_globals |= !is_local;
-        return;
-    }
-    int slot = tags_find(&l1->tags, tags_set(&l1->tags, access->line), access->line);
-    if (slot != NO_SLOT && policy == WRITE_EVICT)
-        l1->lines[slot].valid &= ~access->sectors;
-    else if (slot != NO_SLOT && l1->replacer)
-        find_data(core, l1, ticket, access->line, HEDDLE_WRITE, at);
-    else if (slot != NO_SLOT)
-        tags_touch(&l1->tags, slot);
-    send_uncached(core, ticket, PACKET_WRITE, access, at);
+    Tag *tag = find_or_allocate(core, l1, set_of(l1, access->line), access->line, HEDDLE_WRITE, account, at);
+    tag->dirty |= access->sectors;
+    tag->valid |= access->whole_words ? sectors_covered(access->words) : 0;
+    tag->is_local = is_local;
+    l1->may_be_dirty = true;
+    l1->has_dirty_globals |= !is_local;
+}
+
+ALWAYS_INLINE void write_through(Core *core, uint32_t ticket, const LineAccess *access, unsigned account,
+                                 Cycle at)
+{
+    Cache *l1 = &core->l1;
+    Set set = set_of(l1, access->line);
+    int way = tags_find(&l1->tags, set, access->line);
+    if (way != NO_WAY && core->config->l1_write_policy == WRITE_EVICT)
+        set.ways[way].valid &= ~access->sectors;
+    else if (way != NO_WAY)
+        find_or_allocate(core, l1, set, access->line, HEDDLE_WRITE, account, at);
+    send_write(core, ticket, account, access, at);
+}
+
+void l1_write(Core *core, uint32_t ticket, const LineBurst *burst, bool is_local, bool bypass)
+{
+    unsigned account = account_of(core, ticket);
+    if (is_local || (core->config->l1_write_policy == WRITE_BACK && !bypass))
+        for (unsigned index = 0; index < burst->count; index++)
+            keep_write(core, &burst->lines[index], is_local, account, burst_time(burst, index));
+    else
+        for (unsigned index = 0; index < burst->count; index++)
+            write_through(core, ticket, &burst->lines[index], account, burst_time(burst, index));
 }
 
 /* Writes dirty global sectors back. */
 static void l1_flush(Core *core, uint32_t ticket, unsigned account)
 {
     Cache *l1 = &core->l1;
-    for (int slot = 0; l1->has_dirty_globals && slot < (int)l1->tags.slots_reached; slot++)
-        if (l1->lines[slot].dirty && !l1->lines[slot].is_local)
-            write_back(core, slot, ticket, account, core->now);
+    for (unsigned way = 0; l1->has_dirty_globals && way < l1->tags.ways; way++) {
+        for (uint32_t index = 0; index < l1->tags.sets.value; index++) {
+            Tag *tag = &tags_set(&l1->tags, index).ways[way];
+            if (tag->dirty && !tag->is_local)
+                write_back(core, tag, ticket, account, core->now);
+        }
+    }
     l1->has_dirty_globals = false;
 }
 
@@ -237,7 +259,7 @@ static void l1_invalidate(Core *core, unsigned account)
 {
     counters_of(core, account)->l1_invalidations++;
     if (core->l1.may_be_dirty)
-        memset(core->l1.lines, 0, core->l1.tags.slots_reached * sizeof(LineState));
+        memset(core->l1.tags.tags, 0, core->l1.tags.capacity * sizeof(Tag));
     core->l1.may_be_dirty = false;
     if (core->l1.replacer)
         replacer_empty(core->l1.replacer, core->now, counters_of(core, account));
@@ -257,56 +279,4 @@ void control_caches(Core *core, const Insn *in, uint32_t ticket, unsigned accoun
         l1_invalidate(core, account);
     if (is_scalar || in->flags & INSN_LAUNCH)
         tags_reset(&core->constants.tags, core->config->constant_size / LINE_BYTES);
-}
-
-/* A miss, or the first use of a line that was fetched ahead, fetches the lines that follow. */
-static void prefetch_instructions(Core *core, const ResidentWarp *resident, uint64_t line, Cycle at)
-{
-    const Kernel *kernel = resident->group->group.launch->kernel;
-    Cache *cache = &core->instructions;
-    uint64_t last = min_u64(line + core->config->icache_prefetch,
-                            (kernel->code_address + kernel->code_bytes - 1) / LINE_BYTES);
-    while (line++ < last) {
-        if (tags_find(&cache->tags, tags_set(&cache->tags, line), line) != NO_SLOT)
-            continue;
-        int ahead = find_or_allocate(core, cache, line, resident->account, at);
-        cache->lines[ahead].prefetched = true;
-        request_fill(core, cache, ahead, ALL_SECTORS, 0, resident->account, at);
-    }
-}
-
-void fetch_instructions(Core *core, ResidentWarp *resident, const Insn *in)
-{
-    /* In straight code the next instructions were asked for as soon as the last had come. */
-    uint64_t ahead = (uint64_t)in->fetch_index - resident->buffer_start,
-             size = core->config->core_instruction_buffer;
-    bool is_next = ahead >= size && ahead < 2 * size;
-    const Kernel *kernel = resident->group->group.launch->kernel;
-    Cache *cache = &core->instructions;
-    Cycle ready = (is_next ? resident->buffer_filled : core->now) + cache->latency;
-    uint64_t line = (kernel->code_address + (uint64_t)in->fetch_index * kernel->fetch_unit) / LINE_BYTES;
-    resident->buffer_start = in->fetch_index;
-
-    int found = find_or_allocate(core, cache, line, resident->account, core->now);
-    LineState *state = &cache->lines[found];
-    bool leads = state->prefetched || !(state->valid | state->pending);
-    state->prefetched = false;
-    if (state->valid) {
-        counters_of(core, resident->account)->icache_hits++;
-        resident->fetched = stamp(ready, WAIT_FETCH);
-        resident->buffer_filled = max_u64(ready, core->now);
-    } else {
-        counters_of(core, resident->account)->icache_misses++;
-        uint32_t ticket = ticket_open(core, resident, NULL, TICKET_FETCH);
-        read_slot(core, cache, ticket, found, ALL_SECTORS, core->now);
-        ticket_release(core, ticket, ready);
-    }
-    if (leads)
-        prefetch_instructions(core, resident, line, core->now);
-}
-
-void core_warm_instructions(Core *core, uint64_t line)
-{
-    Cache *cache = &core->instructions;
-    cache->lines[find_or_allocate(core, cache, line, 0, core->now)].valid = ALL_SECTORS;
 }

@@ -1,12 +1,11 @@
 /* What a warp's addresses cost: the lines that they touch. */
 #pragma once
 
-#include "exec/transfer.h"
-#include "timing/core/requests.h"
+#include "timing/core/caches.h"
 
 typedef struct {
     unsigned count;
-    LineAccess items[MAX_LANES * MAX_ACCESS_BYTES / 4];
+    LineAccess items[MAX_ACCESS_LINES];
 } Lines;
 
 /* Appends the lines that these lanes touch, in the order of their first lanes. */

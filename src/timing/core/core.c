@@ -15,17 +15,21 @@ Core *core_create(const CoreModel *model, const Config *config, unsigned index, 
     core->config = config;
     core->model = model;
     core->index = index;
+    core->next_visit = NEVER;
+    core->cluster_port = port_of_width(config->cluster_width);
+    core->buffer_size = (uint32_t)config->core_instruction_buffer;
     core->groups = allocate(config->core_max_groups, sizeof(GroupSlot));
     requests_init(core, memory);
-    cache_init(&core->l1, config->l1_size, config->l1_ways, (Indexing)config->l1_indexing,
+    cache_init(&core->l1, FOR_L1, config->l1_size, config->l1_ways, (Indexing)config->l1_indexing,
                config->l1_latency);
     core->l1.replacer = replacer_create(config, 1, index, &core->l1.tags);
-    cache_init(&core->textures, config->texture_size, config->texture_ways, INDEXING_EVEN,
+    cache_init(&core->textures, FOR_TEXTURES, config->texture_size, config->texture_ways, INDEXING_EVEN,
                config->l1_latency);
-    cache_init(&core->constants, config->constant_size, config->constant_ways, INDEXING_EVEN,
+    cache_init(&core->constants, FOR_CONSTANTS, config->constant_size, config->constant_ways, INDEXING_EVEN,
                config->constant_latency);
-    cache_init(&core->instructions, config->icache_size, config->icache_ways, INDEXING_EVEN,
+    cache_init(&core->instructions, FOR_CODE, config->icache_size, config->icache_ways, INDEXING_EVEN,
                config->icache_latency);
+    core->settled_code = allocate(core->instructions.tags.sets.value, sizeof *core->settled_code);
     return core;
 }
 
@@ -50,7 +54,20 @@ void core_destroy(Core *core)
     free(core->recalls.items);
     free(core->wakings.items);
     free(core->groups);
+    free(core->settled_code);
     free(core);
+}
+
+const void *core_timing_table(const Core *core, const Kernel *kernel)
+{
+    if (!core->model->make_table)
+        return NULL;
+    LIST_EACH(known, kernel->module->timing_tables)
+        if (known->kernel == kernel)
+            return known->table;
+    void *table = core->model->make_table(core, kernel);
+    LIST_PUSH(kernel->module->timing_tables, (TimingTable){kernel, table});
+    return table;
 }
 
 void core_give_group(Core *core, GroupEvent start)
@@ -225,7 +242,7 @@ Cycle core_run(Core *core, Worker *worker, Cycle start, Cycle end)
     worker->x.core = core->index;
     worker->x.log = &core->log;
     worker->x.fault = &core->fault;
-    const Packet *replies;
+    const Reply *replies;
     size_t count = memory_receive(core->requests.memory, &worker->memory, core->index, end, &replies);
     worker->events += count;
     if (worker->is_cold && core->model->warm)
@@ -238,22 +255,22 @@ Cycle core_run(Core *core, Worker *worker, Cycle start, Cycle end)
     }
 
     /* Within a cycle, replies and new work-groups come before the schedulers. */
-    for (size_t received = 0;;) {
-        Cycle reply = received < count ? replies[received].time : NEVER,
-              event = min_u64(reply, next_group_event(core));
-        core->model->run(core, min_u64(event, end));
+    for (const Reply *last = count ? replies + count : replies;;) {
+        Cycle reply = replies != last ? replies->time : NEVER, group_event = next_group_event(core);
+        Cycle event = min_u64(reply, group_event);
+        if (core->next_visit < min_u64(event, end))
+            core->model->run(core, min_u64(event, end));
         if (event >= end)
             break;
         core->now = event;
         if (event == reply)
-            receive_reply(core, &replies[received++]);
+            replies = receive_replies(core, replies, last, core->is_switching ? 0 : group_event);
         else if (event == next_arrival(core))
             receive_group(core, &core->arrivals.items[core->next_arrival++]);
         else
             run_switches(core);
     }
-    return core->requests.deferred.count ? end
-                                         : min_u64(core->model->next_event(core), next_group_event(core));
+    return core->requests.deferred.count ? end : min_u64(core->next_visit, next_group_event(core));
 }
 
 StoreLog *core_store_log(Core *core) { return &core->log; }

@@ -52,6 +52,9 @@ static inline uint64_t argument_line(const Kernel *kernel)
 Core *core_create(const CoreModel *model, const Config *config, unsigned index, MemorySystem *memory);
 void core_destroy(Core *core);
 
+/* What a launch of this kernel needs as its `timing_table`, on any of the GPU's cores. */
+const void *core_timing_table(const Core *core, const Kernel *kernel);
+
 /* Between windows. Work-groups are given in order of time, and only when there will be room for them. */
 void core_give_group(Core *core, GroupEvent start);
 

@@ -1,15 +1,5 @@
 #include "timing/core/policy.h"
 
-static unsigned greedy_then_oldest(const PolicyState *state, WarpMask ready)
-{
-    if (ready & bit(state->last))
-        return state->last;
-    unsigned oldest = lowest_bit(ready);
-    while (ready & state->older[oldest])
-        oldest = lowest_bit(ready & state->older[oldest]);
-    return oldest;
-}
-
 static unsigned loose_round_robin(const PolicyState *state, WarpMask ready)
 {
     WarpMask later = ready & ~low_bits(state->last + 1);

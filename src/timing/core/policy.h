@@ -17,6 +17,18 @@ typedef struct {
 /* `ready` has the warps that could issue now, at least two. */
 typedef unsigned (*PickFn)(const PolicyState *state, WarpMask ready);
 
+enum { SCHEDULER_GTO }; /* the first of core.scheduler */
+
+ALWAYS_INLINE unsigned greedy_then_oldest(const PolicyState *state, WarpMask ready)
+{
+    WarpMask last = ready & bit(state->last), elders = last | (ready & -(WarpMask)!last);
+    unsigned oldest;
+    do
+        oldest = lowest_bit(elders);
+    while ((elders &= state->older[oldest]));
+    return oldest;
+}
+
 /* NULL for a plug-in's. */
 PickFn policy_of(const Config *config);
 

@@ -1,40 +1,43 @@
 /* Tickets, and requests on their way to the L2 and back. */
 #include "timing/core/observing.h"
+#include "timing/core/sending.h"
 
 #include <stdlib.h>
 
-/* The index of a free item of a pool, which grows when it has none. */
-#define TAKE_FREE(pool, first_free)                     \
-    ({                                                  \
-        uint32_t taken = (first_free);                  \
-        if (taken) {                                    \
-            (first_free) = (pool).items[taken].next;    \
-        } else {                                        \
-            taken = (uint32_t)max_u64((pool).count, 1); \
-            (pool).count = taken + 1;                   \
-            LIST_RESERVE(pool, (pool).count);           \
-        }                                               \
-        taken;                                          \
-    })
-#define GIVE_BACK(pool, first_free, index) ((pool).items[index].next = (first_free), (first_free) = (index))
-
 void requests_init(Core *core, MemorySystem *memory)
 {
-    core->requests =
-        (Requests){.memory = memory, .sent = allocate(core->config->crossbar_credits + 1, sizeof(uint32_t))};
-    unsigned entries = (unsigned)max_u64(core->config->tlb_entries, 1);
-    tags_init(&core->requests.tlb, entries, entries, INDEXING_EVEN);
+    const Config *config = core->config;
+    Requests *requests = &core->requests;
+    *requests =
+        (Requests){.memory = memory,
+                   .credits_left = (uint32_t)config->crossbar_credits,
+                   .mshrs_left = (uint32_t)config->l1_mshrs,
+                   /* With no TLB every line is in the page that `last_page` starts as. */
+                   .page_shift = config->tlb_entries ? lowest_bit(config->tlb_page_size / LINE_BYTES) : 63};
+    LIST_PUSH(requests->tickets, (Ticket){0});
+    LIST_PUSH(requests->fills, (Fill){0});
+    LIST_PUSH(requests->waiters, (Waiter){0});
+    const uint64_t latencies[PURPOSE_COUNT] = {[FOR_TICKET] = config->l1_latency,
+                                               [FOR_L1] = config->l1_latency,
+                                               [FOR_CONSTANTS] = config->constant_latency,
+                                               [FOR_TEXTURES] = config->l1_latency,
+                                               [FOR_CODE] = config->icache_latency};
+    for (Purpose purpose = 0; purpose < PURPOSE_COUNT; purpose++)
+        requests->reply_latency[purpose] =
+            (uint32_t)(latencies[purpose] - min_u64(latencies[purpose], config->crossbar_overlap));
+    unsigned entries = (unsigned)max_u64(config->tlb_entries, 1);
+    tags_init(&requests->tlb, entries, entries, INDEXING_EVEN);
 }
 
 void requests_free(Core *core)
 {
     Requests *requests = &core->requests;
     free(requests->tickets.items);
+    free(requests->fills.items);
     free(requests->waiters.items);
-    free(requests->requests.items);
+    free(requests->unsent.storage);
     free(requests->deferred.items);
     free(requests->timings.items);
-    free(requests->sent);
     tags_free(&requests->tlb);
 }
 
@@ -71,23 +74,32 @@ static void complete(Core *core, const Ticket *ticket)
     core->model->ticket_completed(core, ticket);
 }
 
-void ticket_release(Core *core, uint32_t index, Cycle ready)
+/* Returns the ticket that it held open, if any, and in `ready` when it lets go. */
+static uint32_t close_ticket(Core *core, uint32_t index, Cycle *ready)
 {
     Requests *requests = &core->requests;
-    while (index) {
-        Ticket *ticket = &requests->tickets.items[index];
-        ticket->ready = max_u64(ticket->ready, ready);
-        if (--ticket->remaining)
+    Ticket done = requests->tickets.items[index];
+    GIVE_BACK(requests->tickets, requests->free_ticket, index);
+    *ready = done.ready = max_u64(done.ready, *ready) + done.delay;
+    if (UNLIKELY(done.is_timed))
+        observe_ticket_completed(core, index, *ready);
+    complete(core, &done);
+    return done.held;
+}
+
+ALWAYS_INLINE void release(Core *core, uint32_t index, Cycle ready)
+{
+    for (; index; index = close_ticket(core, index, &ready)) {
+        Ticket *ticket = &core->requests.tickets.items[index];
+        if (ticket->remaining > 1) {
+            ticket->remaining--;
+            ticket->ready = max_u64(ticket->ready, ready);
             return;
-        Ticket done = *ticket;
-        GIVE_BACK(requests->tickets, requests->free_ticket, index);
-        ready = done.ready += done.delay;
-        if (UNLIKELY(done.is_timed))
-            observe_ticket_completed(core, index, ready);
-        index = done.held;
-        complete(core, &done);
+        }
     }
 }
+
+void ticket_release(Core *core, uint32_t index, Cycle ready) { release(core, index, ready); }
 
 void ticket_defer(Core *core, uint32_t ticket)
 {
@@ -102,134 +114,102 @@ void release_deferred(Core *core)
     core->requests.deferred.count = 0;
 }
 
-void request_add_waiter(Core *core, uint32_t request, uint32_t ticket)
-{
-    Requests *requests = &core->requests;
-    uint32_t waiter = TAKE_FREE(requests->waiters, requests->free_waiter);
-    requests->waiters.items[waiter] = (Waiter){ticket, requests->requests.items[request].first_waiter};
-    requests->requests.items[request].first_waiter = waiter;
-    requests->tickets.items[ticket].remaining++;
-}
-
-static bool lacks_mshr(const Core *core, const Request *request)
-{
-    return request->cache == &core->l1 && core->requests.mshrs_used == core->config->l1_mshrs;
-}
-
-static bool try_send(Core *core, uint32_t index)
-{
-    Requests *requests = &core->requests;
-    Request *request = &requests->requests.items[index];
-    if (requests->in_flight == core->config->crossbar_credits || lacks_mshr(core, request))
-        return false;
-    uint32_t credit = requests->free_credit ? requests->free_credit : ++requests->credits_used;
-    requests->free_credit = requests->sent[credit];
-    requests->sent[credit] = index;
-    requests->in_flight++;
-    requests->mshrs_used += request->cache == &core->l1;
-    request->packet.ticket = (uint16_t)credit;
-    request->packet.time = max_u64(request->packet.time, core->now);
-    memory_send(requests->memory, &core->worker->memory, &request->packet);
-    return true;
-}
-
-/* A kernel does not end before its requests are answered, though instructions fetched ahead may still be
- * coming. */
-static void count_in_flight(Core *core, const Request *request, int change)
-{
-    if (request->cache == &core->instructions)
-        return;
-    Progress *progress = &core->worker->progress[request->packet.account];
-    progress->requests_in_flight += change;
-    progress->last_event = max_u64(progress->last_event, core->now);
-}
-
 /* Returns whether it was absent. */
 static bool use_page(Requests *requests, uint64_t page)
 {
     requests->last_page = page;
-    int slot = tags_find(&requests->tlb, 0, page);
-    bool missed = slot == NO_SLOT;
+    Set set = tags_set(&requests->tlb, 0);
+    int way = tags_find(&requests->tlb, set, page);
+    bool missed = way == NO_WAY;
     if (missed)
-        tags_place(&requests->tlb, slot = tags_victim(&requests->tlb, 0), page);
-    tags_touch(&requests->tlb, slot);
+        tags_place(&requests->tlb, set, way = tags_victim(&requests->tlb, set), page);
+    tags_touch(&requests->tlb, set, way);
     return missed;
 }
 
 void core_warm_tlb(Core *core, uint64_t page) { use_page(&core->requests, page); }
 
-/* Only the request that misses pays, on its way back, so that later ones pass it. */
-static bool misses_tlb(Core *core, const Packet *packet)
+uint32_t translate(Core *core, uint64_t page, unsigned account)
 {
-    uint64_t page = packet->line * LINE_BYTES >> lowest_bit(core->config->tlb_page_size);
-    if (page == core->requests.last_page || !core->config->tlb_entries || !use_page(&core->requests, page))
-        return false;
-    counters_of(core, packet->account)->tlb_misses++;
-    return true;
+    if (!use_page(&core->requests, page))
+        return 0;
+    counters_of(core, account)->tlb_misses++;
+    return TAG_MISSED_TLB;
 }
 
-uint32_t request_make(Core *core, Packet packet, Cache *cache, int slot, uint32_t ticket)
-{
-    Requests *requests = &core->requests;
-    uint32_t index = TAKE_FREE(requests->requests, requests->free_request);
-    Request *request = &requests->requests.items[index];
-    packet.core = (uint16_t)core->index;
-    *request = (Request){packet,
-                         cache,
-                         ticket ? requests->tickets.items[ticket].age : 0,
-                         slot,
-                         0,
-                         0,
-                         misses_tlb(core, &packet)};
-    count_in_flight(core, request, 1);
-    if (ticket)
-        request_add_waiter(core, index, ticket);
-    if (!requests->first_unsent && try_send(core, index))
-        return index;
+static bool needs_mshr(Label label) { return (label.tag & TAG_PURPOSE) == FOR_L1; }
 
-    Counters *counters = counters_of(core, packet.account);
-    ++*(lacks_mshr(core, request) ? &counters->l1_mshr_waits : &counters->crossbar_credit_waits);
-    *(requests->first_unsent ? &requests->requests.items[requests->last_unsent].next
-                             : &requests->first_unsent) = index;
-    requests->last_unsent = index;
-    return index;
+void wait_to_send(Core *core, Cycle at, uint64_t line, Label label, Payload payload)
+{
+    Counters *counters = counters_of(core, label.account);
+    ++*(needs_mshr(label) && !core->requests.mshrs_left ? &counters->l1_mshr_waits
+                                                        : &counters->crossbar_credit_waits);
+    QUEUE_PUSH(core->requests.unsent, (Packet){at, label, line, payload});
 }
 
 static void send_unsent(Core *core)
 {
-    Requests *requests = &core->requests;
-    while (requests->first_unsent && try_send(core, requests->first_unsent))
-        requests->first_unsent = requests->requests.items[requests->first_unsent].next;
-    if (!requests->first_unsent)
-        core->model->requests_drained(core);
+    __auto_type unsent = &core->requests.unsent;
+    for (; !QUEUE_EMPTY(*unsent); unsent->first++) {
+        const Packet *packet = unsent->first;
+        if (!try_send(core, needs_mshr(packet->label), packet->time, packet->line, packet->label,
+                      packet->payload))
+            return;
+    }
+    unsent->first = unsent->end = unsent->storage;
+    core->model->requests_drained(core);
 }
 
-void receive_reply(Core *core, const Packet *reply)
+/* Returns the Fill, which is free again. */
+ALWAYS_INLINE Fill finish_fill(Requests *requests, uint32_t index, unsigned sectors)
+{
+    Fill fill = requests->fills.items[index];
+    GIVE_BACK(requests->fills, requests->free_fill, index);
+    unsigned filled = 0;
+    FOR_EACH_BIT(sector, sectors)
+        filled |= (unsigned)(fill.tag->fills[sector] == index) << sector;
+    filled &= fill.tag->pending;
+    fill.tag->valid |= filled;
+    fill.tag->pending ^= filled;
+    return fill;
+}
+
+ALWAYS_INLINE void receive_reply(Core *core, Cycle now, Label label)
 {
     Requests *requests = &core->requests;
-    uint32_t index = requests->sent[reply->ticket];
-    const Request *request = &requests->requests.items[index];
-    requests->sent[reply->ticket] = requests->free_credit;
-    requests->free_credit = reply->ticket;
-    requests->in_flight--;
-    requests->mshrs_used -= request->cache == &core->l1;
-    count_in_flight(core, request, -1);
-    if (request->cache)
-        cache_fill(request->cache, request, index);
-
-    uint64_t latency = (request->cache ? request->cache : &core->l1)->latency;
-    Cycle ready = core->now + latency - min_u64(latency, core->config->crossbar_overlap) +
-                  request->missed_tlb * core->config->tlb_latency;
-    if (reply->is_far && reply->kind != PACKET_READ) /* a read has waited for its copy */
+    Purpose purpose = label.tag & TAG_PURPOSE;
+    uint32_t index = label.tag / TAG_INDEX_STEP;
+    core->now = now;
+    requests->credits_left++;
+    requests->mshrs_left += purpose == FOR_L1;
+    if (LIKELY(purpose != FOR_CODE)) {
+        Progress *progress = &core->worker->progress[label.account];
+        progress->requests_in_flight--;
+        progress->last_event = max_u64(progress->last_event, now);
+    }
+    Cycle ready = now + requests->reply_latency[purpose];
+    if (UNLIKELY(label.tag & TAG_MISSED_TLB))
+        ready += core->config->tlb_latency;
+    if (label.answer & ANSWER_CROSSES) /* a read has waited for its copy */
         ready += core->config->l2_side_latency;
-    uint32_t waiter = request->first_waiter;
-    GIVE_BACK(requests->requests, requests->free_request, index);
-    if (requests->first_unsent)
+
+    Fill fill = purpose == FOR_TICKET ? (Fill){.ticket = index}
+                                      : finish_fill(requests, index, label.answer & ALL_SECTORS);
+    if (is_throttled(core))
         send_unsent(core);
-    while (waiter) {
+    for (uint32_t waiter = fill.next; waiter;) {
         Waiter served = requests->waiters.items[waiter];
         GIVE_BACK(requests->waiters, requests->free_waiter, waiter);
-        ticket_release(core, served.ticket, ready);
+        release(core, served.ticket, ready);
         waiter = served.next;
     }
+    release(core, fill.ticket, ready);
+}
+
+const Reply *receive_replies(Core *core, const Reply *reply, const Reply *end, Cycle latest)
+{
+    do
+        receive_reply(core, reply->time, reply->label);
+    while (++reply < end && reply->time <= min_u64(latest, core->next_visit));
+    return reply;
 }

@@ -2,8 +2,8 @@
  * own core and warp begin with the ones here, and it is called through a CoreModel. */
 #pragma once
 
+#include "timing/core/caches.h"
 #include "timing/core/core.h"
-#include "timing/core/requests.h"
 #include "timing/core/stamp.h"
 #include "timing/memory/port.h"
 
@@ -18,6 +18,11 @@ typedef struct ResidentWarp {
     uint8_t account;
     bool is_observed, is_retired;
 } ResidentWarp;
+
+/* A line of code, and its set in the instruction cache. */
+typedef struct {
+    uint64_t line : 44, set : 20;
+} CodeLine;
 
 enum { MAX_GROUP_WARPS = 64 };
 
@@ -47,6 +52,8 @@ struct CoreModel {
     /* Allocates a core that is zeroed apart from the model's own part. */
     Core *(*create)(const Config *config, unsigned index);
     void (*destroy)(Core *core); /* frees what that part points to; may be NULL */
+    /* May be NULL. Makes what it will find in Launch.timing_table, as one allocation. */
+    void *(*make_table)(const Core *core, const Kernel *kernel);
     /* Give each of a work-group's warps a slot with admit_warp, and take the slots back. */
     void (*seat_group)(Core *core, GroupSlot *group);
     void (*unseat_group)(Core *core, GroupSlot *group);
@@ -61,14 +68,13 @@ struct CoreModel {
     void (*halt_warp)(Core *core, ResidentWarp *resident);
     Cycle (*quiet_at)(const GroupSlot *group);
     Cycle (*asleep_until)(const ResidentWarp *resident);
-    /* Does all that is due before `until`. */
+    /* Does all that is due before `until`, and moves `next_visit` on. */
     void (*run)(Core *core, Cycle until);
-    Cycle (*next_event)(const Core *core);
     void (*end_starvation)(Core *core); /* called now and then; see STARVATION_CYCLES */
     void (*ticket_completed)(Core *core, const Ticket *ticket);
     void (*requests_drained)(Core *core); /* none waits for a credit or an MSHR any more */
     /* May be NULL. Asks the host's cache for what a window with these replies will use. */
-    void (*warm)(Core *core, const Packet *replies, size_t count);
+    void (*warm)(Core *core, const Reply *replies, size_t count);
 };
 
 struct Core {
@@ -76,7 +82,10 @@ struct Core {
     const CoreModel *model;
     Worker *worker;
     Cycle now, window_end, starvation_check;
+    Cycle next_visit; /* when its model has something to do */
     unsigned index;
+    uint32_t buffer_size;   /* core.instruction_buffer */
+    uint64_t *settled_code; /* by set of the instruction cache: a line that a fetch would leave as it is */
 
     GroupSlot *groups;
     unsigned resident_groups;
@@ -100,19 +109,22 @@ static inline Counters *counters_of(const Core *core, unsigned account)
     return core->worker->memory.accounts[account];
 }
 
+static inline Tally *tally_of(const Core *core, const ResidentWarp *resident)
+{
+    return core->worker->tallies[resident->account];
+}
+
+/* A request waits for a credit or an MSHR, and until it has left the core starts no other access. */
+static inline bool is_throttled(const Core *core) { return !QUEUE_EMPTY(core->requests.unsent); }
+
 /* Makes the worker ready to execute this warp's instructions. */
 ALWAYS_INLINE Exec *bind_warp(const Core *core, const ResidentWarp *resident)
 {
     Exec *x = &core->worker->x;
     exec_bind(x, &resident->group->group, resident->warp);
-    x->tally = core->worker->tallies[resident->account];
+    x->tally = tally_of(core, resident);
     x->now = core->now;
     return x;
-}
-
-ALWAYS_INLINE bool is_buffered(const Core *core, const ResidentWarp *resident, const Insn *in)
-{
-    return (uint64_t)in->fetch_index - resident->buffer_start < core->config->core_instruction_buffer;
 }
 
 /* Makes `resident` the work-group's warp `index`. */

@@ -168,7 +168,7 @@ Cycle next_switch_event(Core *core)
         if (group->phase == GROUP_HALTING && group->phase_ends == NEVER)
             group->phase_ends = core->model->quiet_at(group);
         if (group->phase == GROUP_HALTING && group->phase_ends == NEVER)
-            next = min_u64(next, core->model->next_event(core) + 1);
+            next = min_u64(next, core->next_visit + 1);
         next = min_u64(next, group->phase_ends);
         waits_for_memory |= group->phase != GROUP_RUNNING;
     }

@@ -7,13 +7,14 @@
 #include "timing/memory/tags.h"
 
 typedef struct {
-    uint32_t channels, slices_per_channel, sides;
+    Divisor channels, slices_per_channel;
+    unsigned sides;
     unsigned chunk_shift; /* log2 of the lines in a chunk */
 } AddressMap;
 
 static inline AddressMap address_map(const Config *config)
 {
-    return (AddressMap){(uint32_t)config->dram_channels, (uint32_t)config->l2_slices_per_channel,
+    return (AddressMap){divisor_of(config->dram_channels), divisor_of(config->l2_slices_per_channel),
                         (uint32_t)config->l2_sides, highest_bit(config->dram_interleave / LINE_BYTES)};
 }
 
@@ -21,12 +22,12 @@ static inline AddressMap address_map(const Config *config)
 static inline uint64_t map_channel_line(const AddressMap *map, uint64_t line)
 {
     uint64_t chunk = line >> map->chunk_shift;
-    return chunk / map->channels << map->chunk_shift | (line & low_bits(map->chunk_shift));
+    return line - ((chunk - quotient(chunk, &map->channels)) << map->chunk_shift);
 }
 
 static inline unsigned map_channel(const AddressMap *map, uint64_t line)
 {
-    return spread(line >> map->chunk_shift, map->channels);
+    return spread(line >> map->chunk_shift, &map->channels);
 }
 
 /* With two sides, even channels and cores are on one, and odd ones on the other. Channels face each other in
@@ -34,14 +35,14 @@ static inline unsigned map_channel(const AddressMap *map, uint64_t line)
 static inline unsigned map_near_channel(const AddressMap *map, unsigned channel, unsigned core)
 {
     unsigned near = channel ^ ((channel ^ core) & (map->sides - 1));
-    return near < map->channels ? near : channel;
+    return near < map->channels.value ? near : channel;
 }
 
 /* The slice of this channel that a line goes to. Slices are numbered over the whole GPU, channel by channel.
  */
 static inline unsigned map_slice(const AddressMap *map, uint64_t line, unsigned channel)
 {
-    if (map->slices_per_channel == 1)
-        return channel;
-    return channel * map->slices_per_channel + spread(map_channel_line(map, line), map->slices_per_channel);
+    const Divisor *slices = &map->slices_per_channel;
+    return slices->value == 1 ? channel
+                              : channel * slices->value + spread(map_channel_line(map, line), slices);
 }

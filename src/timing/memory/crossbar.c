@@ -1,247 +1,241 @@
-/* The crossbar's ports and mailboxes; crossbar.h has the rules. Whatever a host thread writes within a phase
- * is on host cache lines of its own. */
+/* The crossbar's receiving ends; crossbar.h has the rules. */
 #include "timing/memory/crossbar.h"
-
-#include "timing/memory/port.h"
 
 #include <stdlib.h>
 
-typedef LIST(Packet) PacketList;
 typedef LIST(uint16_t) ReceiverList;
 
-typedef struct {
-    _Alignas(HOST_CACHE_LINE) Port port;
-} Sender;
-
-typedef struct {
-    _Alignas(HOST_CACHE_LINE) Port port;
-    PacketList travelling; /* taken from the mailboxes, but not yet arrived */
+typedef struct Receiver {
+    Mailbox travelling; /* taken from the threads' mailboxes, but not yet arrived */
+    Port port;
     Cycle wake;
 } Receiver;
 
-typedef struct {
-    _Alignas(HOST_CACHE_LINE) PacketList packets;
-} Mailbox;
+/* What a host thread has done since the last crossbar_wake_times. */
+typedef struct Changes {
+    _Alignas(HOST_CACHE_LINE) ReceiverList posted, slept;
+} Changes;
 
-/* One host thread's. */
-typedef struct {
-    _Alignas(HOST_CACHE_LINE) Mailbox *mailboxes; /* by receiver */
-    PacketList arrived;                           /* scratch */
-    /* What has changed since the last crossbar_wake_times. */
-    Cycle *earliest_post; /* by receiver */
-    ReceiverList posted, slept;
-} Outbox;
-
-struct Crossbar {
-    Direction direction;
-    Cycle latency;
-    uint32_t sender_width, receiver_width;
-    unsigned receiver_count, workers;
-    Sender *senders;
-    Receiver *receivers;
-    Outbox *outboxes;
-    Cycle *wake_times;
-};
-
-static Cycle *times_never(unsigned count)
-{
-    Cycle *times = allocate_aligned(count * sizeof *times);
-    for (unsigned i = 0; i < count; i++)
-        times[i] = NEVER;
-    return times;
-}
-
-Crossbar *crossbar_create(const Config *config, Direction direction, unsigned workers)
+void crossbar_init(Crossbar *crossbar, const Config *config, Direction direction, unsigned workers)
 {
     bool outward = direction == TOWARDS_SLICES;
     unsigned cores = (unsigned)config->core_count;
     unsigned slices = (unsigned)(config->dram_channels * config->l2_slices_per_channel);
     unsigned senders = outward ? cores : slices, receivers = outward ? slices : cores;
-    Crossbar *crossbar = allocate_aligned(sizeof *crossbar);
     *crossbar = (Crossbar){
-        .direction = direction,
         .latency = config->crossbar_latency,
-        .sender_width = (uint32_t)(outward ? config->crossbar_core_width : config->crossbar_slice_width),
-        .receiver_width = (uint32_t)(outward ? config->crossbar_write_width : config->crossbar_core_width),
+        .window = config_window(config),
         .receiver_count = receivers,
         .workers = workers,
         .senders = allocate_aligned(senders * sizeof(Sender)),
+        .mailboxes = allocate_aligned((size_t)workers * receivers * sizeof(Mailbox)),
         .receivers = allocate_aligned(receivers * sizeof(Receiver)),
-        .outboxes = allocate_aligned(workers * sizeof(Outbox)),
-        .wake_times = times_never(receivers),
+        .changes = allocate_aligned(workers * sizeof(Changes)),
+        .wake_times = allocate_aligned(receivers * sizeof(Cycle)),
     };
-    for (unsigned worker = 0; worker < workers; worker++) {
-        crossbar->outboxes[worker].mailboxes = allocate_aligned(receivers * sizeof(Mailbox));
-        crossbar->outboxes[worker].earliest_post = times_never(receivers);
+    for (unsigned from = 0; from < senders; from++)
+        crossbar->senders[from].port =
+            port_of_width(outward ? config->crossbar_core_width : config->crossbar_slice_width);
+    for (unsigned to = 0; to < receivers; to++) {
+        crossbar->receivers[to].port =
+            port_of_width(outward ? config->crossbar_write_width : config->crossbar_core_width);
+        crossbar->receivers[to].travelling.earliest = crossbar->wake_times[to] = NEVER;
     }
-    return crossbar;
+    for (unsigned index = 0; index < workers * receivers; index++)
+        crossbar->mailboxes[index].earliest = NEVER;
 }
 
-void crossbar_destroy(Crossbar *crossbar)
+void crossbar_free(Crossbar *crossbar)
 {
-    for (Outbox *outbox = crossbar->outboxes; outbox < crossbar->outboxes + crossbar->workers; outbox++) {
-        for (unsigned to = 0; to < crossbar->receiver_count; to++)
-            free(outbox->mailboxes[to].packets.items);
-        free(outbox->mailboxes);
-        free(outbox->arrived.items);
-        free(outbox->earliest_post);
-        free(outbox->posted.items);
-        free(outbox->slept.items);
+    for (unsigned worker = 0; worker < crossbar->workers; worker++) {
+        free(crossbar->changes[worker].posted.items);
+        free(crossbar->changes[worker].slept.items);
     }
+    for (unsigned index = 0; index < crossbar->workers * crossbar->receiver_count; index++)
+        free(crossbar->mailboxes[index].first);
     for (unsigned to = 0; to < crossbar->receiver_count; to++)
-        free(crossbar->receivers[to].travelling.items);
+        free(crossbar->receivers[to].travelling.first);
     free(crossbar->senders);
+    free(crossbar->mailboxes);
     free(crossbar->receivers);
-    free(crossbar->outboxes);
+    free(crossbar->changes);
     free(crossbar->wake_times);
-    free(crossbar);
 }
 
-static uint32_t data_bytes(const Packet *packet, Direction direction)
+static size_t bytes_in(const Mailbox *mailbox) { return (size_t)(mailbox->end - mailbox->first); }
+
+static void make_room(Mailbox *mailbox, size_t more)
 {
-    bool carries_data =
-        direction == TOWARDS_SLICES
-            ? packet->kind != PACKET_READ
-            : (packet->kind == PACKET_READ) | ((packet->kind == PACKET_ATOMIC) & packet->returns_data);
-    return carries_data * sector_bytes(packet->sectors);
-}
-
-void crossbar_send(Crossbar *crossbar, const MemoryWorker *worker, unsigned from, unsigned to,
-                   const Packet *packet, Cycle ready)
-{
-    uint32_t bytes = data_bytes(packet, crossbar->direction);
-    Cycle departure = port_reserve(&crossbar->senders[from].port, crossbar->sender_width, ready, bytes).first;
-    Cycle arrival = departure + crossbar->latency;
-
-    Counters *counters = worker->accounts[packet->account];
-    counters->crossbar_wait_cycles += departure - ready;
-    if (crossbar->direction == TOWARDS_SLICES) {
-        counters->crossbar_requests++;
-        counters->crossbar_request_bytes += bytes;
-    } else {
-        counters->crossbar_reply_bytes += bytes;
-    }
-
-    Outbox *outbox = &crossbar->outboxes[worker->index];
-    PacketList *mailbox = &outbox->mailboxes[to].packets;
-    LIST_PUSH(*mailbox, *packet);
-    mailbox->items[mailbox->count - 1].time = arrival;
-    mailbox->items[mailbox->count - 1].sender = (uint16_t)from;
-    if (outbox->earliest_post[to] == NEVER)
-        LIST_PUSH(outbox->posted, (uint16_t)to);
-    outbox->earliest_post[to] = min_u64(outbox->earliest_post[to], arrival);
-}
-
-/* Empties `from`, which may be `travelling` itself, into the packets that arrive before `end` and the rest.
- */
-static void sift(PacketList *from, Cycle end, PacketList *arrived, PacketList *travelling)
-{
-    size_t count = from->count;
-    if (!count)
+    if ((size_t)(mailbox->limit - mailbox->end) >= more)
         return;
-    from->count = 0;
-    LIST_RESERVE(*arrived, arrived->count + count);
-    LIST_RESERVE(*travelling, travelling->count + count);
-    size_t arrived_count = arrived->count, travelling_count = travelling->count;
-    for (size_t i = 0; i < count; i++) {
-        /* Writing both costs less than a branch that the host cannot predict. */
-        Packet packet = from->items[i];
-        arrived->items[arrived_count] = travelling->items[travelling_count] = packet;
-        arrived_count += packet.time < end;
-        travelling_count += packet.time >= end;
-    }
-    arrived->count = arrived_count;
-    travelling->count = travelling_count;
+    size_t used = bytes_in(mailbox), capacity = round_up(2 * (used + more), 16 * sizeof(Packet));
+    mailbox->first = reallocate(mailbox->first, capacity, 1);
+    mailbox->end = mailbox->first + used;
+    mailbox->limit = mailbox->first + capacity;
 }
 
-static uint64_t arrival_order(const Packet *packet) { return packet->time << 16 | packet->sender; }
-
-/* A counting sort into a few buckets for each packet leaves an insertion sort almost nothing to do. */
-static void sort_by_arrival(PacketList *packets, Packet *sorted)
+void crossbar_prepare_mailbox(Crossbar *crossbar, const MemoryWorker *worker, unsigned to)
 {
-    enum { BUCKETS_PER_PACKET = 4, MAX_BUCKETS = 2048 };
-    uint64_t least = UINT64_MAX, most = 0;
-    LIST_EACH(packet, *packets) {
-        least = min_u64(least, arrival_order(packet));
-        most = max_u64(most, arrival_order(packet));
-    }
-    uint64_t keys_per_bucket = (most - least) / min_u64(packets->count * BUCKETS_PER_PACKET, MAX_BUCKETS);
-    unsigned shift = keys_per_bucket ? highest_bit(keys_per_bucket) + 1 : 0;
-    size_t buckets = ((most - least) >> shift) + 1;
+    Mailbox *mailbox = &crossbar->mailboxes[worker->index * crossbar->receiver_count + to];
+    make_room(mailbox, 1);
+    if (mailbox->earliest == NEVER)
+        LIST_PUSH(crossbar->changes[worker->index].posted, (uint16_t)to);
+}
 
-    uint32_t starts[MAX_BUCKETS];
-    memset(starts, 0, buckets * sizeof *starts);
-    LIST_EACH(packet, *packets)
-        starts[(arrival_order(packet) - least) >> shift]++;
-    for (uint32_t bucket = 0, start = 0; bucket < buckets; bucket++) {
-        uint32_t size = starts[bucket];
-        starts[bucket] = start;
-        start += size;
-    }
-    LIST_EACH(packet, *packets)
-        sorted[starts[(arrival_order(packet) - least) >> shift]++] = *packet;
+/* The rest is compiled for both sizes of packet. */
+#define EACH_PACKET(packet, first, end, size)                                                        \
+    for (Reply *packet = (Reply *)(first), *packet##_end = (Reply *)(end); (packet) != packet##_end; \
+         (packet) = (Reply *)((char *)(packet) + (size)))
 
-    for (size_t i = 1; i < packets->count; i++) {
-        if (LIKELY(arrival_order(&sorted[i - 1]) < arrival_order(&sorted[i])))
+/* The receiver's own mailbox, and then each thread's. */
+static Mailbox *mailbox_for(const Crossbar *crossbar, unsigned to, unsigned number)
+{
+    return number ? &crossbar->mailboxes[(number - 1) * crossbar->receiver_count + to]
+                  : &crossbar->receivers[to].travelling;
+}
+
+static size_t bytes_for(const Crossbar *crossbar, unsigned to)
+{
+    size_t bytes = 0;
+    for (unsigned number = 0; number <= crossbar->workers; number++)
+        bytes += bytes_in(mailbox_for(crossbar, to, number));
+    return bytes;
+}
+
+/* Empties the mailboxes into `sorted`, nearly in order, by a counting sort of the window before `end` into a
+ * few buckets for each packet. Returns the end of those that arrive in time. */
+ALWAYS_INLINE char *sort_roughly(const Crossbar *crossbar, unsigned to, Cycle end, char *sorted, size_t count,
+                                 size_t size)
+{
+    enum { BUCKETS_PER_PACKET = 4, MAX_BUCKETS = 1024 };
+    unsigned shift = 0;
+    while (crossbar->window >> shift >= min_u64(count * BUCKETS_PER_PACKET, MAX_BUCKETS))
+        shift++;
+    uint64_t late = (crossbar->window >> shift) + 1;
+    Cycle start = end - (late << shift);
+
+    uint32_t places[MAX_BUCKETS + 1];
+    memset(places, 0, (late + 1) * sizeof *places);
+    for (unsigned number = 0; number <= crossbar->workers; number++) {
+        const Mailbox *mailbox = mailbox_for(crossbar, to, number);
+        EACH_PACKET(packet, mailbox->first, mailbox->end, size)
+        places[min_u64((packet->time - start) >> shift, late)]++;
+    }
+    uint32_t place = 0;
+#pragma GCC unroll 4
+    for (uint64_t bucket = 0; bucket <= late; bucket++) {
+        uint32_t packets = places[bucket];
+        places[bucket] = place;
+        place += packets;
+    }
+    char *arrived_end = sorted + places[late] * size;
+    for (unsigned number = 0; number <= crossbar->workers; number++) {
+        Mailbox *mailbox = mailbox_for(crossbar, to, number);
+        EACH_PACKET(packet, mailbox->first, mailbox->end, size)
+        memcpy(sorted + places[min_u64((packet->time - start) >> shift, late)]++ * size, packet, size);
+        mailbox->end = mailbox->first;
+    }
+    return arrived_end;
+}
+
+ALWAYS_INLINE uint64_t arrival_order(const void *packet)
+{
+    return ((const Reply *)packet)->time << 16 | ((const Reply *)packet)->label.sender;
+}
+
+ALWAYS_INLINE void finish_sorting(char *first, char *end, size_t size)
+{
+    uint64_t highest = 0;
+    for (char *next = first; next < end; next += size) {
+        uint64_t order = arrival_order(next);
+        if (LIKELY(order >= highest)) {
+            highest = order;
             continue;
-        Packet packet = sorted[i];
-        size_t place = i;
-        for (; place && arrival_order(&sorted[place - 1]) > arrival_order(&packet); place--)
-            sorted[place] = sorted[place - 1];
-        sorted[place] = packet;
+        }
+        Packet moving;
+        memcpy(&moving, next, size);
+        char *place = next;
+        do
+            memcpy(place, place - size, size);
+        while ((place -= size) > first && arrival_order(place - size) > order);
+        memcpy(place, &moving, size);
     }
 }
 
-void crossbar_receive(Crossbar *crossbar, const MemoryWorker *worker, unsigned to, Cycle end,
-                      PacketQueue *queue)
+/* `sorted` has room for all `count` that are in the mailboxes. Returns the end of those that have arrived. */
+ALWAYS_INLINE void *receive(Crossbar *crossbar, const MemoryWorker *worker, unsigned to, Cycle end,
+                            void *sorted, size_t count, size_t size)
 {
     Receiver *receiver = &crossbar->receivers[to];
-    PacketList *arrived = &crossbar->outboxes[worker->index].arrived;
-    arrived->count = 0;
-    sift(&receiver->travelling, end, arrived, &receiver->travelling);
-    for (unsigned poster = 0; poster < crossbar->workers; poster++)
-        sift(&crossbar->outboxes[poster].mailboxes[to].packets, end, arrived, &receiver->travelling);
-    if (!arrived->count)
-        return;
+    char *arrived_end = sort_roughly(crossbar, to, end, sorted, count, size),
+         *all_end = (char *)sorted + count * size;
+    make_room(&receiver->travelling, (size_t)(all_end - arrived_end));
+    Cycle earliest = NEVER;
+    char *kept = receiver->travelling.first;
+    EACH_PACKET(packet, arrived_end, all_end, size)
+    {
+        earliest = min_u64(earliest, packet->time);
+        kept = mempcpy(kept, packet, size);
+    }
+    receiver->travelling.end = kept;
+    receiver->travelling.earliest = earliest;
 
-    QUEUE_MAKE_ROOM(*queue, arrived->count);
-    Packet *packets = queue->end;
-    queue->end += arrived->count;
-    sort_by_arrival(arrived, packets);
+    finish_sorting(sorted, arrived_end, size);
     Port port = receiver->port;
-    for (Packet *packet = packets; packet < queue->end; packet++) {
-        uint32_t bytes = data_bytes(packet, crossbar->direction);
-        Transfer transfer = port_reserve(&port, crossbar->receiver_width, packet->time, bytes);
-        worker->accounts[packet->account]->crossbar_wait_cycles += transfer.first - packet->time;
+    EACH_PACKET(packet, sorted, arrived_end, size)
+    {
+        uint32_t bytes =
+            size == sizeof(Reply) ? reply_bytes(packet->label) : request_bytes(((Packet *)packet)->payload);
+        Transfer transfer = port_reserve(&port, packet->time, bytes);
+        worker->accounts[packet->label.account]->crossbar_wait_cycles += transfer.first - packet->time;
         packet->time = transfer.last;
     }
     receiver->port = port;
+    return arrived_end;
+}
+
+#define RECEIVE_INTO(queue)                                       \
+    size_t count = bytes_for(crossbar, to) / sizeof *(queue).end; \
+    if (!count)                                                   \
+        return;                                                   \
+    QUEUE_REWIND(queue);                                          \
+    QUEUE_MAKE_ROOM(queue, count);                                \
+    (queue).end = receive(crossbar, worker, to, end, (queue).end, count, sizeof *(queue).end)
+
+void crossbar_receive_requests(Crossbar *crossbar, const MemoryWorker *worker, unsigned to, Cycle end,
+                               PacketQueue *queue)
+{
+    RECEIVE_INTO(*queue);
+}
+
+void crossbar_receive_replies(Crossbar *crossbar, const MemoryWorker *worker, unsigned to, Cycle end,
+                              ReplyQueue *queue)
+{
+    RECEIVE_INTO(*queue);
 }
 
 void crossbar_sleep(Crossbar *crossbar, const MemoryWorker *worker, unsigned to, Cycle wake)
 {
     Receiver *receiver = &crossbar->receivers[to];
-    LIST_EACH(packet, receiver->travelling)
-        wake = min_u64(wake, packet->time);
-    receiver->wake = wake;
-    LIST_PUSH(crossbar->outboxes[worker->index].slept, (uint16_t)to);
+    receiver->wake = min_u64(wake, receiver->travelling.earliest);
+    LIST_PUSH(crossbar->changes[worker->index].slept, (uint16_t)to);
 }
 
 const Cycle *crossbar_wake_times(Crossbar *crossbar)
 {
     Cycle *times = crossbar->wake_times;
-    Outbox *outboxes_end = crossbar->outboxes + crossbar->workers;
-    for (Outbox *outbox = crossbar->outboxes; outbox < outboxes_end; outbox++) {
-        LIST_EACH(to, outbox->slept)
+    for (Changes *changes = crossbar->changes; changes < crossbar->changes + crossbar->workers; changes++) {
+        LIST_EACH(to, changes->slept)
             times[*to] = crossbar->receivers[*to].wake;
-        outbox->slept.count = 0;
+        changes->slept.count = 0;
     }
-    for (Outbox *outbox = crossbar->outboxes; outbox < outboxes_end; outbox++) {
-        LIST_EACH(to, outbox->posted) {
-            times[*to] = min_u64(times[*to], outbox->earliest_post[*to]);
-            outbox->earliest_post[*to] = NEVER;
+    for (unsigned worker = 0; worker < crossbar->workers; worker++) {
+        LIST_EACH(to, crossbar->changes[worker].posted) {
+            Mailbox *mailbox = &crossbar->mailboxes[worker * crossbar->receiver_count + *to];
+            times[*to] = min_u64(times[*to], mailbox->earliest);
+            mailbox->earliest = NEVER;
         }
-        outbox->posted.count = 0;
+        crossbar->changes[worker].posted.count = 0;
     }
     return times;
 }

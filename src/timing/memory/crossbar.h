@@ -8,25 +8,68 @@
 #pragma once
 
 #include "timing/memory/memory_system.h"
+#include "timing/memory/port.h"
 #include "timing/memory/queue.h"
 
 typedef enum { TOWARDS_SLICES, TOWARDS_CORES } Direction;
 typedef QUEUE(Packet) PacketQueue;
-typedef struct Crossbar Crossbar;
+typedef QUEUE(Reply) ReplyQueue;
 
-Crossbar *crossbar_create(const Config *config, Direction direction, unsigned workers);
-void crossbar_destroy(Crossbar *crossbar);
+/* Whatever a host thread writes within a phase is on host cache lines of its own. */
 
-/* The packet leaves no sooner than `ready`, and behind the sender's earlier packets. */
-void crossbar_send(Crossbar *crossbar, const MemoryWorker *worker, unsigned from, unsigned to,
-                   const Packet *packet, Cycle ready);
+/* Packets or Replies, in no order. */
+typedef struct {
+    _Alignas(HOST_CACHE_LINE) char *first;
+    char *end, *limit;
+    Cycle earliest; /* in a thread's, of those posted since the last crossbar_wake_times */
+} Mailbox;
 
-/* Appends the packets that reach the receiver's port before `end`, all of which must have been sent. Each
+typedef struct {
+    _Alignas(HOST_CACHE_LINE) Port port;
+} Sender;
+
+typedef struct {
+    Cycle latency, window;
+    unsigned receiver_count, workers;
+    Sender *senders;
+    Mailbox *mailboxes; /* by worker, and then by receiver */
+    struct Receiver *receivers;
+    struct Changes *changes; /* by worker */
+    Cycle *wake_times;
+} Crossbar;
+
+void crossbar_init(Crossbar *crossbar, const Config *config, Direction direction, unsigned workers);
+void crossbar_free(Crossbar *crossbar);
+
+/* For crossbar_post: the mailbox is full, or this is its first packet for a while. */
+void crossbar_prepare_mailbox(Crossbar *crossbar, const MemoryWorker *worker, unsigned to);
+
+/* Sends a Packet or a Reply, of this size, and returns it for the caller to fill in all but its time. It
+ * leaves no sooner than `ready`, and behind the sender's earlier packets. */
+ALWAYS_INLINE void *crossbar_post(Crossbar *crossbar, const MemoryWorker *worker, unsigned from, unsigned to,
+                                  Cycle ready, uint32_t bytes, size_t size, Counters *counters)
+{
+    Mailbox *mailbox = &crossbar->mailboxes[worker->index * crossbar->receiver_count + to];
+    if (UNLIKELY(mailbox->earliest == NEVER || mailbox->end == mailbox->limit))
+        crossbar_prepare_mailbox(crossbar, worker, to);
+    Cycle departure = port_reserve(&crossbar->senders[from].port, ready, bytes).first;
+    Cycle arrival = departure + crossbar->latency;
+    counters->crossbar_wait_cycles += departure - ready;
+    Reply *posted = (Reply *)mailbox->end;
+    mailbox->end += size;
+    mailbox->earliest = min_u64(mailbox->earliest, arrival);
+    posted->time = arrival;
+    return posted;
+}
+
+/* Append the packets that reach the receiver's port before `end`, all of which must have been sent. Each
  * one's time becomes the cycle when it is in hand, which may be `end` or later. */
-void crossbar_receive(Crossbar *crossbar, const MemoryWorker *worker, unsigned to, Cycle end,
-                      PacketQueue *queue);
+void crossbar_receive_requests(Crossbar *crossbar, const MemoryWorker *worker, unsigned to, Cycle end,
+                               PacketQueue *queue);
+void crossbar_receive_replies(Crossbar *crossbar, const MemoryWorker *worker, unsigned to, Cycle end,
+                              ReplyQueue *queue);
 
-/* Follows each crossbar_receive: the receiver has work of its own at `wake`, or NEVER. */
+/* Follows each of those: the receiver has work of its own at `wake`, or NEVER. */
 void crossbar_sleep(Crossbar *crossbar, const MemoryWorker *worker, unsigned to, Cycle wake);
 
 /* Between phases. For each receiver, the earlier of its own work and its next packet's arrival. */

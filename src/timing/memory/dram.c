@@ -10,19 +10,19 @@ enum { BEATS_PER_CYCLE = 2 };
 
 static Beat beats(uint64_t dram_cycles) { return dram_cycles * BEATS_PER_CYCLE; }
 
-static Beat first_beat_from(const Config *config, Cycle cycle)
+static Beat first_beat_from(const Dram *dram, Cycle cycle)
 {
-    return divide_up(cycle * beats(config->dram_clock), config->core_clock);
+    return quotient_up(cycle * dram->beat_rate.value, &dram->cycle_rate);
 }
 
-static Cycle first_cycle_from(const Config *config, Beat beat)
+static Cycle first_cycle_from(const Dram *dram, Beat beat)
 {
-    return divide_up(beat * config->core_clock, beats(config->dram_clock));
+    return quotient_up(beat * dram->cycle_rate.value, &dram->beat_rate);
 }
 
-static Cycle last_cycle_until(const Config *config, Beat beat)
+static Cycle last_cycle_until(const Dram *dram, Beat beat)
 {
-    return beat * config->core_clock / beats(config->dram_clock);
+    return quotient(beat * dram->cycle_rate.value, &dram->beat_rate);
 }
 
 void dram_init(Dram *dram, const Config *config, unsigned channel)
@@ -34,6 +34,10 @@ void dram_init(Dram *dram, const Config *config, unsigned channel)
         .banks = allocate_aligned(config->dram_banks * sizeof(DramBank)),
         .plugin = dram_plugin_create(config, channel),
         .config = config,
+        .cycle_rate = divisor_of(config->core_clock),
+        .beat_rate = divisor_of(beats(config->dram_clock)),
+        .row_lines = divisor_of(config->dram_row_size / LINE_BYTES),
+        .bank_count = divisor_of(config->dram_banks),
         .latency = ns_to_cycles(config, config->dram_latency),
     };
     for (unsigned sectors = 1; sectors <= LINE_SECTORS; sectors++)
@@ -70,11 +74,10 @@ static void schedule_pick(Dram *dram, Cycle now)
 void dram_request(Dram *dram, const MemoryWorker *worker, Cycle now, DramDirection direction, uint64_t line,
                   unsigned sectors, unsigned account, DramClient client)
 {
-    const Config *config = dram->config;
-    uint64_t row = line / (config->dram_row_size / LINE_BYTES);
+    uint64_t row = quotient(line, &dram->row_lines);
     DramRequest request = {.row = row + 1,
                            .client = client,
-                           .bank = (uint8_t)spread(row, (uint32_t)config->dram_banks),
+                           .bank = (uint8_t)spread(row, &dram->bank_count),
                            .sectors = (uint8_t)sectors,
                            .account = (uint8_t)account};
     QUEUE_PUSH(dram->waiting[direction], request);
@@ -151,7 +154,7 @@ void dram_pick(Dram *dram, const MemoryWorker *worker)
 {
     const Config *config = dram->config;
     Cycle cycle = dram->next_pick;
-    Beat now = first_beat_from(config, cycle);
+    Beat now = first_beat_from(dram, cycle);
 
     DramDirection direction = choose_direction(dram);
     if (direction != dram->direction) {
@@ -174,11 +177,11 @@ void dram_pick(Dram *dram, const MemoryWorker *worker)
     bank->can_precharge = max_u64(bank->can_precharge, dram->bus_free - (direction == DRAM_READ ? t_cl : 0));
 
     if (request.client.slice != DRAM_NOBODY) {
-        Cycle arrival = first_cycle_from(config, dram->bus_free) + dram->latency;
+        Cycle arrival = first_cycle_from(dram, dram->bus_free) + dram->latency;
         QUEUE_PUSH(dram->fills, (DramFill){arrival, request.client, request.sectors});
     }
 
     Beat row_miss = beats(config->dram_t_rp + config->dram_t_rcd) + t_cl;
-    dram->can_pick = max_u64(cycle, last_cycle_until(config, max_u64(dram->bus_free, row_miss) - row_miss));
+    dram->can_pick = max_u64(cycle, last_cycle_until(dram, max_u64(dram->bus_free, row_miss) - row_miss));
     schedule_pick(dram, cycle);
 }

@@ -13,6 +13,7 @@
  * cycle. */
 #pragma once
 
+#include "base/divisor.h"
 #include "timing/memory/memory_system.h"
 #include "timing/memory/queue.h"
 
@@ -62,6 +63,7 @@ typedef struct {
     DramPlugin *plugin; /* NULL for a scheduler of Heddle's own */
 
     const Config *config;
+    Divisor cycle_rate, beat_rate, row_lines, bank_count; /* the rates are in MHz */
     Cycle latency;
     Beat burst[LINE_SECTORS + 1]; /* by number of sectors */
 } Dram;

@@ -26,17 +26,10 @@
 
 typedef enum { L2_RUNNING, L2_NEEDS_MSHR, L2_NEEDS_WRITEBACK } L2State;
 
-/* MSHRs and waiters are numbered from 1, so that 0 means none. */
+/* A line may be evicted while its fill is on the way. The waiters are still answered. MSHRs and waiters are
+ * numbered from 1, so that 0 means none. */
 typedef struct {
-    uint32_t words; /* written since the line came in */
-    uint32_t mshr : 23;
-    uint32_t valid : 4, dirty : 4; /* masks of sectors */
-    uint32_t is_copied : 1;        /* the facing slice has asked for it */
-} L2Line;
-
-/* A line may be evicted while its fill is on the way. The waiters are still answered. */
-typedef struct {
-    uint32_t slot;
+    Tag *tag;
     uint32_t first_waiter, last_waiter;
     uint32_t next_free;
     uint8_t pending;  /* sectors */
@@ -44,7 +37,7 @@ typedef struct {
 } L2Mshr;
 
 typedef struct {
-    Packet packet;
+    Label label;
     uint32_t next;
     uint8_t missing; /* sectors */
 } L2Waiter;
@@ -58,14 +51,14 @@ typedef struct {
 
 typedef struct L2Slice {
     _Alignas(HOST_CACHE_LINE) Cycle next_serve; /* when l2_serve is due; NEVER while idle or blocked */
+    Cycle delay; /* the part of its wait for which that request holds the slice */
     PacketQueue requests, far_reads;
     PacketQueue *serving; /* the one whose first request is next */
     L2State state;
     Port port;
     uint64_t last_updated; /* the line of the last write or atomic */
 
-    Tags tags; /* of keys: twice the channel's line number, plus one for a copy */
-    L2Line *lines;
+    Tags tags;          /* of keys: twice the channel's line number, plus one for a copy */
     Replacer *replacer; /* NULL for LRU */
     LIST(L2Mshr) mshrs; /* these two grow on demand, and freed entries are chained for reuse */
     LIST(L2Waiter) waiters;

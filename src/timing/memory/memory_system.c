@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    _Alignas(HOST_CACHE_LINE) PacketQueue replies; /* past the core's port, but not yet given to it */
+    _Alignas(HOST_CACHE_LINE) ReplyQueue replies; /* past the core's port, but not yet given to it */
 } CoreEnd;
 
 typedef struct {
@@ -21,7 +21,7 @@ struct MemorySystem {
     Config config;
     AddressMap map;
     unsigned slice_count, partition_count;
-    Crossbar *requests, *replies;
+    Crossbar requests, replies;
     CoreEnd *cores;
     Partition *partitions;
     L2Slice *slices;
@@ -29,15 +29,15 @@ struct MemorySystem {
 
 static void init_partition(MemorySystem *memory, Partition *partition, unsigned channel)
 {
-    unsigned per_side = memory->map.slices_per_channel, first = channel * per_side;
-    partition->sides = (unsigned)min_u64(memory->map.sides, memory->map.channels - channel);
+    unsigned per_side = memory->map.slices_per_channel.value, first = channel * per_side;
+    partition->sides = (unsigned)min_u64(memory->map.sides, memory->map.channels.value - channel);
     partition->slice_count = partition->sides * per_side;
     partition->slices = &memory->slices[first];
     for (unsigned side = 0; side < partition->sides; side++)
         dram_init(&partition->drams[side], &memory->config, channel + side);
     for (unsigned i = 0; i < partition->slice_count; i++) {
         L2Links links = {.dram = &partition->drams[i / per_side],
-                         .replies = memory->replies,
+                         .replies = &memory->replies,
                          .facing = &partition->slices[(i + per_side) % partition->slice_count],
                          .crossing = &partition->crossing};
         l2_init(&partition->slices[i], &memory->config, first + i, (uint8_t)i, links);
@@ -48,18 +48,18 @@ MemorySystem *memory_create(const Config *config, unsigned workers)
 {
     MemorySystem *memory = allocate_aligned(sizeof *memory);
     AddressMap map = address_map(config);
-    unsigned slice_count = map.channels * map.slices_per_channel;
+    unsigned slice_count = map.channels.value * map.slices_per_channel.value;
     *memory = (MemorySystem){
         .config = *config,
         .map = map,
         .slice_count = slice_count,
-        .partition_count = (unsigned)divide_up(map.channels, map.sides),
-        .requests = crossbar_create(config, TOWARDS_SLICES, workers),
-        .replies = crossbar_create(config, TOWARDS_CORES, workers),
+        .partition_count = (unsigned)divide_up(map.channels.value, map.sides),
         .cores = allocate_aligned(config->core_count * sizeof(CoreEnd)),
-        .partitions = allocate_aligned(map.channels * sizeof(Partition)),
+        .partitions = allocate_aligned(map.channels.value * sizeof(Partition)),
         .slices = allocate_aligned(slice_count * sizeof(L2Slice)),
     };
+    crossbar_init(&memory->requests, config, TOWARDS_SLICES, workers);
+    crossbar_init(&memory->replies, config, TOWARDS_CORES, workers);
     for (unsigned index = 0; index < memory->partition_count; index++)
         init_partition(memory, &memory->partitions[index], index * map.sides);
     return memory;
@@ -77,33 +77,47 @@ void memory_destroy(MemorySystem *memory)
     }
     for (unsigned core = 0; core < memory->config.core_count; core++)
         free(memory->cores[core].replies.storage);
-    crossbar_destroy(memory->requests);
-    crossbar_destroy(memory->replies);
+    crossbar_free(&memory->requests);
+    crossbar_free(&memory->replies);
     free(memory->cores);
     free(memory->partitions);
     free(memory->slices);
     free(memory);
 }
 
-void memory_send(MemorySystem *memory, const MemoryWorker *worker, const Packet *packet)
+void memory_send(MemorySystem *memory, const MemoryWorker *worker, Cycle time, uint64_t line, Label label,
+                 Payload payload)
 {
-    unsigned home = map_channel(&memory->map, packet->line),
-             near = map_near_channel(&memory->map, home, packet->core);
-    unsigned slice = map_slice(&memory->map, packet->line, packet->kind == PACKET_READ ? near : home);
-    Packet routed = *packet;
-    routed.is_far = near != home;
-    crossbar_send(memory->requests, worker, packet->core, slice, &routed, packet->time);
+    const AddressMap *map = &memory->map;
+    unsigned channel = map_channel(map, line);
+    if (map->sides > 1) {
+        unsigned near = map_near_channel(map, channel, label.sender);
+        bool is_read = payload.kind == PACKET_READ;
+        label.answer |= (near != channel) * (is_read ? ANSWER_FROM_COPY : ANSWER_CROSSES);
+        channel = is_read ? near : channel;
+    }
+    unsigned slice = map_slice(map, line, channel);
+    uint32_t bytes = request_bytes(payload);
+    Counters *counters = worker->accounts[label.account];
+    counters->crossbar_requests++;
+    counters->crossbar_request_bytes += bytes;
+    Packet *packet =
+        crossbar_post(&memory->requests, worker, label.sender, slice, time, bytes, sizeof(Packet), counters);
+    packet->label = label;
+    packet->line = line;
+    packet->payload = payload;
 }
 
 size_t memory_receive(MemorySystem *memory, const MemoryWorker *worker, unsigned core, Cycle end,
-                      const Packet **replies)
+                      const Reply **replies)
 {
-    PacketQueue *queue = &memory->cores[core].replies;
-    crossbar_receive(memory->replies, worker, core, end, queue);
+    ReplyQueue *queue = &memory->cores[core].replies;
+    crossbar_receive_replies(&memory->replies, worker, core, end, queue);
     *replies = queue->first;
-    while (!QUEUE_EMPTY(*queue) && queue->first->time < end)
-        queue->first++;
-    crossbar_sleep(memory->replies, worker, core, QUEUE_EMPTY(*queue) ? NEVER : queue->first->time);
+    queue->first = queue->end;
+    while (queue->first != *replies && queue->first[-1].time >= end)
+        queue->first--;
+    crossbar_sleep(&memory->replies, worker, core, QUEUE_EMPTY(*queue) ? NEVER : queue->first->time);
     return (size_t)(queue->first - *replies);
 }
 
@@ -153,16 +167,16 @@ void memory_run_partition(MemorySystem *memory, const MemoryWorker *worker, unsi
     Cycle horizon = end + memory->config.crossbar_latency;
     Partition *partition = &memory->partitions[index];
     for (unsigned i = 0; i < partition->slice_count; i++)
-        l2_receive(&partition->slices[i], worker, memory->requests, horizon);
+        l2_receive(&partition->slices[i], worker, &memory->requests, horizon);
     Cycle next_event = partition->sides == 1 ? run_events(partition, 1, worker, horizon)
                                              : run_events(partition, MAX_SIDES, worker, horizon);
     for (unsigned i = 0; i < partition->slice_count; i++)
-        crossbar_sleep(memory->requests, worker, partition->slices[i].index, next_event);
+        crossbar_sleep(&memory->requests, worker, partition->slices[i].index, next_event);
 }
 
 unsigned memory_due_partitions(MemorySystem *memory, Cycle end, uint16_t *partitions)
 {
-    const Cycle *wake = crossbar_wake_times(memory->requests);
+    const Cycle *wake = crossbar_wake_times(&memory->requests);
     Cycle horizon = end + memory->config.crossbar_latency;
     unsigned count = 0, per_partition = memory->partitions->slice_count;
     for (unsigned index = 0, slice = 0; index < memory->partition_count; index++) {
@@ -176,11 +190,11 @@ unsigned memory_due_partitions(MemorySystem *memory, Cycle end, uint16_t *partit
     return count;
 }
 
-const Cycle *memory_reply_times(MemorySystem *memory) { return crossbar_wake_times(memory->replies); }
+const Cycle *memory_reply_times(MemorySystem *memory) { return crossbar_wake_times(&memory->replies); }
 
 Cycle memory_next_work(MemorySystem *memory)
 {
-    const Cycle *wake = crossbar_wake_times(memory->requests);
+    const Cycle *wake = crossbar_wake_times(&memory->requests);
     Cycle next = NEVER;
     for (unsigned slice = 0; slice < memory->slice_count; slice++)
         next = min_u64(next, wake[slice]);

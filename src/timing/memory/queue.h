@@ -37,6 +37,18 @@
         (queue).limit = (queue).storage + capacity_;                                                 \
     } while (0)
 
+/* Moves the items to the start if that is cheap, so that the queue stays in the same part of the host's
+ * cache. */
+#define QUEUE_REWIND(queue)                                                    \
+    do {                                                                       \
+        size_t left_ = QUEUE_LENGTH(queue);                                    \
+        if ((size_t)((queue).first - (queue).storage) <= 2 * left_)            \
+            break;                                                             \
+        memcpy((queue).storage, (queue).first, left_ * sizeof *(queue).first); \
+        (queue).first = (queue).storage;                                       \
+        (queue).end = (queue).storage + left_;                                 \
+    } while (0)
+
 #define QUEUE_PUSH(queue, ...)          \
     do {                                \
         QUEUE_MAKE_ROOM(queue, 1);      \

@@ -10,7 +10,7 @@ struct Replacer {
     const Tags *tags;
     unsigned level;
     uint64_t *addresses, *marks; /* set by set */
-    int victim;                  /* chosen but not yet evicted, or NO_SLOT */
+    int victim;                  /* chosen but not yet evicted, or NO_WAY */
     uint64_t victim_for;         /* a line */
 };
 
@@ -25,7 +25,7 @@ Replacer *replacer_create(const Config *config, unsigned level, unsigned number,
                            .level = level,
                            .addresses = allocate(tags->capacity, sizeof(uint64_t)),
                            .marks = allocate(tags->capacity, sizeof(uint64_t)),
-                           .victim = NO_SLOT};
+                           .victim = NO_WAY};
     instance_init(&replacer->instance, part, config, number);
     return replacer;
 }
@@ -47,7 +47,7 @@ static HeddleCacheAccess access_view(const Replacer *replacer, uint32_t set, uin
                                .kind = event.kind,
                                .level = replacer->level,
                                .set = set,
-                               .sets = replacer->tags->sets,
+                               .sets = replacer->tags->sets.value,
                                .ways = replacer->tags->ways,
                                .way = way,
                                .addresses = replacer->addresses + first,
@@ -63,28 +63,27 @@ static HeddleContext *context_for(Instance *instance, CacheEvent event)
 int replacer_victim(Replacer *replacer, uint32_t set, CacheEvent event)
 {
     const Tags *tags = replacer->tags;
-    int oldest = tags_victim(tags, set);
-    if (!tags->keys[oldest])
+    int oldest = tags_victim(tags, tags_set(tags, set));
+    if (way_is_empty(tags_set(tags, set), (unsigned)oldest))
         return oldest;
-    if (replacer->victim != NO_SLOT && replacer->victim_for == event.line)
+    if (replacer->victim != NO_WAY && replacer->victim_for == event.line)
         return replacer->victim;
     Instance *instance = &replacer->instance;
     HeddleCacheAccess access = access_view(replacer, set, HEDDLE_NONE, event);
     uint32_t way = instance->part->replacement.victim(context_for(instance, event), &access);
     instance_settle(instance, event.counters);
-    replacer->victim = (int)(instance_check_choice(instance, way, tags->ways, "way") * tags->sets + set);
+    replacer->victim = (int)instance_check_choice(instance, way, tags->ways, "way");
     replacer->victim_for = event.line;
     return replacer->victim;
 }
 
-void replacer_use(Replacer *replacer, int slot, bool is_hit, CacheEvent event)
+void replacer_use(Replacer *replacer, uint32_t set, unsigned way, bool is_hit, CacheEvent event)
 {
     const Tags *tags = replacer->tags;
     Instance *instance = &replacer->instance;
-    HeddleCacheAccess access =
-        access_view(replacer, (uint32_t)slot % tags->sets, (uint32_t)slot / tags->sets, event);
+    HeddleCacheAccess access = access_view(replacer, set, way, event);
     replacer->addresses[(size_t)access.set * tags->ways + access.way] = access.address;
-    replacer->victim = NO_SLOT;
+    replacer->victim = NO_WAY;
     void (*hook)(HeddleContext *, const HeddleCacheAccess *) =
         is_hit ? instance->part->replacement.hit : instance->part->replacement.fill;
     if (hook)
@@ -95,9 +94,9 @@ void replacer_use(Replacer *replacer, int slot, bool is_hit, CacheEvent event)
 void replacer_empty(Replacer *replacer, Cycle now, Counters *counters)
 {
     Instance *instance = &replacer->instance;
-    if (replacer->tags->slots_reached) {
-        memset(replacer->addresses, 0, tags_slots(replacer->tags) * sizeof(uint64_t));
-        memset(replacer->marks, 0, tags_slots(replacer->tags) * sizeof(uint64_t));
+    if (replacer->tags->is_used) {
+        memset(replacer->addresses, 0, replacer->tags->capacity * sizeof(uint64_t));
+        memset(replacer->marks, 0, replacer->tags->capacity * sizeof(uint64_t));
     }
     if (instance->part->replacement.emptied)
         instance->part->replacement.emptied(instance_at(instance, now));

@@ -19,11 +19,11 @@ typedef struct {
 Replacer *replacer_create(const Config *config, unsigned level, unsigned number, const Tags *tags);
 void replacer_destroy(Replacer *replacer);
 
-/* An empty slot, or else the policy's choice. A miss that has to wait and asks again gets the same answer. */
+/* An empty way, or else the policy's choice. A miss that has to wait and asks again gets the same answer. */
 int replacer_victim(Replacer *replacer, uint32_t set, CacheEvent event);
 
-/* The line was in this slot, or has just been placed there. */
-void replacer_use(Replacer *replacer, int slot, bool is_hit, CacheEvent event);
+/* The line was in this way, or has just been placed there. */
+void replacer_use(Replacer *replacer, uint32_t set, unsigned way, bool is_hit, CacheEvent event);
 
 /* Before tags_reset. */
 void replacer_empty(Replacer *replacer, Cycle now, Counters *counters);

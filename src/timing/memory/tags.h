@@ -1,34 +1,55 @@
-/* A set-associative array of tags with LRU replacement. A cache keeps its own state for each slot beside it.
+/* A set-associative array of tags with LRU replacement.
  *
  * The layout spares the host's cache. A set has a byte of hash and a byte of LRU rank for each way, so one
- * vector comparison searches it. Slots are numbered way by way (slot = way * sets + set), so a stream walks
- * through them in order, and a cache that never fills up never touches its later slots. */
+ * vector comparison searches it, and all that a cache keeps for four lines is in one of the host's. */
 #pragma once
 
-#include "base/config.h"
+#include "base/divisor.h"
+#include "timing/memory/packet.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
 
-enum { NO_SLOT = -1, GROUP_WAYS = 16 };
+enum { NO_WAY = -1, GROUP_WAYS = 16 };
 
 typedef int8_t WayBytes __attribute__((vector_size(GROUP_WAYS)));
 
-/* Sixteen of a set's ways. All zeros means that they are empty. */
+/* Sixteen of a set's ways. All zeros means that they are empty, whatever their Tags hold. */
 typedef struct {
     WayBytes hashes;
     WayBytes ranks; /* ways - 1 for the most recently used, down to 0 */
 } WayGroup;
 
 typedef struct {
-    uint32_t sets, ways, groups_per_set;
-    Indexing indexing;
-    uint32_t slots_reached; /* later ones are still empty */
-    uint32_t capacity;      /* in slots */
+    uint64_t key : 48;                          /* which line it is */
+    uint64_t valid : 4, dirty : 4, pending : 4; /* masks of sectors */
+    uint64_t is_local : 1;                      /* its dirty sectors die with the kernel */
+    uint64_t prefetched : 1;                    /* and not yet used */
+    uint64_t is_copied : 1;                     /* the facing L2 slice has asked for it */
+    union {
+        uint16_t fills[LINE_SECTORS]; /* in a core: the Fill that each pending sector waits for */
+        struct {
+            uint32_t words; /* in the L2: those written since the line came in */
+            uint32_t mshr;
+        };
+    };
+} Tag;
+
+typedef struct {
     WayGroup *groups;
-    uint64_t *keys; /* by slot: line + 1, or 0 */
+    Tag *tags; /* set by set */
+    Divisor sets;
+    uint32_t ways, groups_per_set;
+    uint32_t capacity; /* in lines */
+    uint8_t indexing;
+    bool is_used; /* since it was last emptied */
 } Tags;
+
+typedef struct {
+    WayGroup *groups;
+    Tag *ways;
+} Set;
 
 /* Room for `lines`, rounded down to whole sets, and at least one set. */
 void tags_init(Tags *tags, uint64_t lines, unsigned ways, Indexing indexing);
@@ -36,12 +57,6 @@ void tags_free(Tags *tags);
 
 /* Empties the array, and shapes it for `lines`, no more than it was made for. */
 void tags_reset(Tags *tags, uint64_t lines);
-
-/* A zeroed array with an item for each slot, whose pages cost nothing until they are touched. */
-void *tags_allocate_state(const Tags *tags, size_t item_size);
-void tags_free_state(const Tags *tags, void *state, size_t item_size);
-
-static inline uint32_t tags_slots(const Tags *tags) { return tags->sets * tags->ways; }
 
 /* 32 bits that look random. */
 static inline uint64_t scramble(uint64_t value)
@@ -52,34 +67,34 @@ static inline uint64_t scramble(uint64_t value)
 
 /* Spreads values over any `count`. Each aligned run of `count` values covers every result once, so a
  * contiguous buffer spreads perfectly, and runs are rotated pseudo-randomly, so strides spread too. */
-static inline uint32_t spread(uint64_t value, uint32_t count)
+ALWAYS_INLINE uint32_t spread(uint64_t value, const Divisor *count)
 {
-    uint64_t run = value / count;
-    uint32_t rotated = (uint32_t)(value - run * count) + (uint32_t)(scramble(run) * count >> 32);
-    return rotated < count ? rotated : rotated - count;
+    uint64_t run = quotient(value, count), size = count->value;
+    uint64_t rotated = value - run * size + (scramble(run) * size >> 32);
+    return (uint32_t)min_u64(rotated, rotated - size);
 }
 
-/* A line's set, which is also the set's first slot. The others follow tags->sets apart. */
-static inline uint32_t tags_set(const Tags *tags, uint64_t line)
+ALWAYS_INLINE uint32_t tags_index(const Tags *tags, uint64_t line)
 {
     if (tags->indexing == INDEXING_PRIME)
-        return (uint32_t)(line % tags->sets);
-    return tags->indexing == INDEXING_EVEN ? spread(line, tags->sets)
-                                           : (uint32_t)(scramble(line) * tags->sets >> 32);
+        return (uint32_t)(line - quotient(line, &tags->sets) * tags->sets.value);
+    return tags->indexing == INDEXING_EVEN ? spread(line, &tags->sets)
+                                           : (uint32_t)(scramble(line) * tags->sets.value >> 32);
 }
 
-static inline WayGroup *tags_groups(const Tags *tags, uint32_t set)
+ALWAYS_INLINE Set tags_set(const Tags *tags, size_t index)
 {
-    return &tags->groups[set * tags->groups_per_set];
+    return (Set){&tags->groups[index * tags->groups_per_set], &tags->tags[index * tags->ways]};
 }
 
 /* Never 0, so an empty way never matches. */
-static inline int8_t tags_hash(uint64_t line)
+ALWAYS_INLINE int8_t key_hash(uint64_t key)
 {
-    return (int8_t)(1 + ((line * 0x9e3779b97f4a7c15 >> 32) * UINT8_MAX >> 32));
+    uint64_t hash = key * 0x9e3779b97f4a7c15 >> 56;
+    return (int8_t)(hash + !hash);
 }
 
-static inline unsigned ways_equal_to(WayBytes bytes, int8_t value)
+ALWAYS_INLINE unsigned ways_equal_to(WayBytes bytes, int8_t value)
 {
 #ifdef __SSE2__
     return (unsigned)_mm_movemask_epi8((__m128i)(bytes == value));
@@ -91,62 +106,70 @@ static inline unsigned ways_equal_to(WayBytes bytes, int8_t value)
 #endif
 }
 
-static inline bool tags_holds(const Tags *tags, int slot, uint64_t line)
+/* The ways of a set in which `member` of its groups has this value. */
+#define WAYS_WITH(tags, set, member, value)                                                              \
+    ({                                                                                                   \
+        uint64_t ways_ = ways_equal_to((set).groups->member, value);                                     \
+        for (unsigned group_ = 1; UNLIKELY(group_ < (tags)->groups_per_set); group_++)                   \
+            ways_ |= (uint64_t)ways_equal_to((set).groups[group_].member, value) << group_ * GROUP_WAYS; \
+        ways_;                                                                                           \
+    })
+
+ALWAYS_INLINE int tags_find(const Tags *tags, Set set, uint64_t key)
 {
-    return tags->keys[slot] == line + 1;
+    int8_t hash = key_hash(key);
+    FOR_EACH_BIT(way, WAYS_WITH(tags, set, hashes, hash))
+        if (LIKELY(set.ways[way].key == key))
+            return (int)way;
+    return NO_WAY;
 }
 
-static inline uint64_t tags_line(const Tags *tags, int slot) { return tags->keys[slot] - 1; }
-
-static inline int tags_find(const Tags *tags, uint32_t set, uint64_t line)
+/* The line's tag, or NULL. It does not count as a use. */
+static inline const Tag *tags_peek(const Tags *tags, uint64_t line)
 {
-    const WayGroup *groups = tags_groups(tags, set);
-    for (unsigned group = 0; group < tags->groups_per_set; group++) {
-        FOR_EACH_BIT(way, ways_equal_to(groups[group].hashes, tags_hash(line))) {
-            int slot = (int)((group * GROUP_WAYS + way) * tags->sets + set);
-            if (LIKELY(tags_holds(tags, slot, line)))
-                return slot;
-        }
-    }
-    return NO_SLOT;
+    Set set = tags_set(tags, tags_index(tags, line));
+    int way = tags_find(tags, set, line);
+    return way == NO_WAY ? NULL : &set.ways[way];
 }
 
-/* The set's least recently used slot; empty ones come first. */
-static inline int tags_victim(const Tags *tags, uint32_t set)
+/* The least recently used way; empty ones come first. */
+ALWAYS_INLINE int tags_victim(const Tags *tags, Set set)
 {
-    const WayGroup *groups = tags_groups(tags, set);
-    for (unsigned group = 0;; group++) {
-        unsigned oldest = ways_equal_to(groups[group].ranks, 0);
-        if (oldest)
-            return (int)((group * GROUP_WAYS + lowest_bit(oldest)) * tags->sets + set);
-    }
+    return (int)lowest_bit(WAYS_WITH(tags, set, ranks, 0));
 }
 
-/* The slot that a lookup will probably end at, a hit or else the victim, found without a branch or a key. */
-static inline int tags_guess(const Tags *tags, uint32_t set, uint64_t line)
+static inline bool way_is_empty(Set set, unsigned way)
 {
-    const WayGroup *group = tags_groups(tags, set);
-    unsigned ways = ways_equal_to(group->hashes, tags_hash(line)) | ways_equal_to(group->ranks, 0)
-                                                                        << GROUP_WAYS;
-    return (int)(lowest_bit(ways | bit(2 * GROUP_WAYS)) % GROUP_WAYS * tags->sets + set);
+    return !set.groups[way / GROUP_WAYS].hashes[way % GROUP_WAYS];
 }
 
-/* Gives the slot the top rank, and moves those that were above it down by one. */
-static inline void tags_touch(Tags *tags, int slot)
+/* The tag that a lookup will probably end at, a hit or else the victim, found without a branch or a key. */
+ALWAYS_INLINE const Tag *tags_guess(Set set, uint64_t key)
 {
-    uint32_t way = (uint32_t)slot / tags->sets;
-    WayGroup *groups = tags_groups(tags, (uint32_t)slot % tags->sets);
-    int8_t *rank = (int8_t *)&groups[way / GROUP_WAYS].ranks + way % GROUP_WAYS, old_rank = *rank;
-    for (unsigned group = 0; group < tags->groups_per_set; group++)
-        groups[group].ranks += groups[group].ranks > old_rank; /* true is -1 in a vector */
-    *rank = (int8_t)(tags->ways - 1);
+    uint64_t ways = ways_equal_to(set.groups->hashes, key_hash(key)) | ways_equal_to(set.groups->ranks, 0)
+                                                                           << GROUP_WAYS;
+    return &set.ways[lowest_bit(ways | bit(2 * GROUP_WAYS)) % GROUP_WAYS];
 }
 
-static inline void tags_place(Tags *tags, int slot, uint64_t line)
+ALWAYS_INLINE int8_t *way_byte(WayBytes *in_first_group, unsigned way)
 {
-    uint32_t way = (uint32_t)slot / tags->sets;
-    tags_groups(tags, (uint32_t)slot % tags->sets)[way / GROUP_WAYS].hashes[way % GROUP_WAYS] =
-        tags_hash(line);
-    tags->keys[slot] = line + 1;
-    tags->slots_reached = (uint32_t)max_u64(tags->slots_reached, (uint32_t)slot + 1);
+    return (int8_t *)in_first_group + way + (way & -GROUP_WAYS);
+}
+
+/* Gives the way the top rank, and moves those that were above it down by one. */
+ALWAYS_INLINE void tags_touch(const Tags *tags, Set set, unsigned way)
+{
+    int8_t *rank = way_byte(&set.groups->ranks, way), old_rank = *rank, top = (int8_t)(tags->ways - 1);
+    unsigned group = 0, groups = tags->groups_per_set;
+    do
+        set.groups[group].ranks += set.groups[group].ranks > old_rank; /* true is -1 in a vector */
+    while (UNLIKELY(++group < groups));
+    *rank = top;
+}
+
+ALWAYS_INLINE void tags_place(Tags *tags, Set set, unsigned way, uint64_t key)
+{
+    *way_byte(&set.groups->hashes, way) = key_hash(key);
+    set.ways[way] = (Tag){.key = key};
+    tags->is_used = true;
 }

@@ -9,8 +9,9 @@ void halt_warp(Core *core, ResidentWarp *resident)
     WarpMask others = ~bit(slot->index);
     sub->ready &= others;
     sub->far &= others;
-    sub->wheel[slot->ready_at % WHEEL_CYCLES] &= others;
-    sub->wants[slot->pipe] &= others;
+    for (unsigned cycle = 0; cycle < WHEEL_CYCLES; cycle++)
+        sub->wheel[cycle] &= others;
+    sub->wants[sub->pipe_of[slot->index]] &= others;
     sub->waiting[slot->wait] &= others;
     sub->halted |= bit(slot->index);
     slot->blocked = false;

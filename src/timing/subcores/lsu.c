@@ -52,8 +52,7 @@ static Cycle access_cluster(const Operation *op, Cycle ready)
     FOR_EACH_LANE(lane, op->access->lanes[SPACE_SHARED])
         bytes += op->access->address[lane] >> CLUSTER_RANK_SHIFT ? op->access->bytes : 0;
     op->counters->cluster_accesses++;
-    Transfer transfer =
-        port_reserve(&core->cluster_port, (uint32_t)core->config->cluster_width, op->at, bytes);
+    Transfer transfer = port_reserve(&core->cluster_port, op->at, bytes);
     Cycle *unit_free = &sm_of(core)->unit_free[QUEUE_GLOBAL];
     *unit_free = max_u64(*unit_free, transfer.first);
     return ready + transfer.last - op->at + core->config->cluster_latency;
@@ -65,8 +64,7 @@ static bool misses_constants(const Operation *op, Space space, uint64_t line, un
     Core *core = op->core;
     return space != SPACE_PARAMETER && !core->config->memory_perfect &&
            cache_read(core, &core->constants, op->ticket, line,
-                      whole_pieces(sectors, 2 * (uint64_t)SECTOR_BYTES), at)
-               .missed;
+                      whole_pieces(sectors, 2 * (uint64_t)SECTOR_BYTES), at);
 }
 
 /* The scalar unit reads through the constant cache. What it writes goes straight to the L2. */
@@ -147,25 +145,24 @@ static void coalesce_local(const Operation *op, Lines *lines)
     }
 }
 
-static void access_line(const Operation *op, const LineAccess *line, bool is_local, Cycle at)
+static void access_lines(const Operation *op, const LineBurst *burst, uint64_t sectors, bool is_local)
 {
     Core *core = op->core;
     const Config *config = core->config;
     Counters *counters = op->counters;
     uint32_t flags = op->in->flags;
-    unsigned sectors = sector_count(line->sectors);
     bool bypass = !is_local && flags & INSN_DEVICE_SCOPE;
     if (config->memory_perfect) {
         *(flags & INSN_LOAD ? &counters->l1_read_hits : &counters->l1_writes) += sectors;
-    } else if (flags & INSN_ATOMIC) {
-        send_uncached(core, op->ticket, PACKET_ATOMIC, line, at);
-    } else if (flags & INSN_STORE && config->l1_enabled) {
+    } else if (!(flags & (INSN_ATOMIC | INSN_STORE))) {
+        l1_read(core, op->ticket, burst, bypass, counters);
+    } else if (!(flags & INSN_ATOMIC) && config->l1_enabled) {
         counters->l1_writes += sectors;
-        l1_write(core, op->ticket, line, is_local, bypass, at);
-    } else if (flags & INSN_STORE) {
-        send_uncached(core, op->ticket, PACKET_WRITE, line, at);
+        l1_write(core, op->ticket, burst, is_local, bypass);
     } else {
-        l1_read(core, op->ticket, line, bypass, at, counters);
+        for (unsigned index = 0; index < burst->count; index++)
+            send_uncached(core, op->ticket, flags & INSN_ATOMIC ? PACKET_ATOMIC : PACKET_WRITE,
+                          &burst->lines[index], burst_time(burst, index));
     }
 }
 
@@ -186,18 +183,14 @@ static Cycle access_cached(const Operation *op, bool is_local)
         coalesce_by_setting(core->config, op->access, op->access->lanes[SPACE_GLOBAL], &lines);
     }
 
-    for (unsigned index = 0; lines.count > 2 && flags & INSN_LOAD && index < lines.count; index++) {
-        uint64_t line = lines.items[index].line;
-        warm_slot(&core->l1, tags_guess(&core->l1.tags, tags_set(&core->l1.tags, line), line));
-    }
-
     Cycle start = max_u64(op->at, sm_of(core)->unit_free[QUEUE_GLOBAL]);
     Passes passes = l1_passes(core->config, op->access, is_local ? SPACE_LOCAL : SPACE_GLOBAL, &lines);
     unsigned cycles = passes.passes;
-    for (unsigned index = 0; index < lines.count; index++) {
-        access_line(op, &lines.items[index], is_local, start + min_u64(index, cycles - 1));
-        counters->lsu_sectors += sector_count(lines.items[index].sectors);
-    }
+    uint64_t sectors = 0;
+    for (unsigned index = 0; index < lines.count; index++)
+        sectors += sector_count(lines.items[index].sectors);
+    access_lines(op, &(LineBurst){lines.items, lines.count, start, start + cycles - 1}, sectors, is_local);
+    counters->lsu_sectors += sectors;
     counters->lsu_requests += lines.count;
     counters->l1_bank_conflicts += cycles - passes.least;
     return reserve(op, QUEUE_GLOBAL, cycles) + cycles - 1 + core->l1.latency;

@@ -6,22 +6,23 @@
 
 static Core *create(const Config *config, unsigned index)
 {
-#define AS_PIPE_OF(id, name, pipe, ...) [UNIT_##id] = PIPE_##pipe,
-    static const uint8_t pipes[UNIT_COUNT] = {UNIT_CLASSES(AS_PIPE_OF)};
-    Multiprocessor *sm = allocate_aligned(sizeof *sm);
-    for (UnitClass unit = 0; unit < UNIT_COUNT; unit++)
-        sm->pipe_of[unit] =
-            config->core_one_vector_pipeline && pipes[unit] <= PIPE_SFU ? PIPE_VECTOR : pipes[unit];
+    Multiprocessor *sm = allocate_aligned(sizeof *sm + config->core_subcores * sizeof(Subcore));
     sm->is_plain = config_runs_ptx(config) && config->core_issue_period == 1 &&
                    config->core_issue_width == 1 && config->core_collectors && !config->shared_separate;
-    sm->port_step = (uint32_t)divide_up(256, config->core_register_ports);
+    sm->port_step = (uint32_t)divide_up(bit(BANK_FRACTION_BITS), config->core_register_ports);
+    sm->bank_mask = (uint32_t)config->core_register_banks - 1;
+    sm->last_collector = (uint32_t)max_u64(config->core_collectors, 1) - 1;
+    sm->collector_classes = config->core_collectors_per_class ? UINT32_MAX : 0;
+    sm->queue_cycles = config->lsu_queue + config->latency[UNIT_MEMORY];
     sm->subcore_count = (unsigned)config->core_subcores;
     sm->subcore_warps =
         (unsigned)divide_up(config->core_max_threads / config->core_warp_size, config->core_subcores);
-    sm->subcores = allocate_aligned(sm->subcore_count * sizeof(Subcore));
+    for (unsigned number = 0; number < MAX_SUBCORES; number++)
+        sm->next_visit[number] = NEVER;
     for (unsigned number = 0; number < sm->subcore_count; number++) {
         Subcore *sub = &sm->subcores[number];
-        sm->next_visit[number] = sub->far_wake = NEVER;
+        sub->far_wake = NEVER;
+        sub->stall_counter = COUNTER_stall_idle;
         sub->slots = allocate_aligned(sm->subcore_warps * sizeof(WarpSlot));
         sub->policy.fetch_group = (unsigned)config->core_fetch_group;
         sub->policy.plugin =
@@ -46,7 +47,6 @@ static void destroy(Core *core)
         free(sm->signals[index].pending.items);
     copy_engine_free(&sm->copy_engine);
     free(sm->signals);
-    free(sm->subcores);
 }
 
 /* Warps are dealt round the sub-cores, the emptiest first. */
@@ -60,36 +60,52 @@ static WarpSlot *take_warp_slot(Multiprocessor *sm)
     unsigned index = lowest_bit(~sub->resident);
     WarpSlot *slot = &sub->slots[index];
     sub->resident |= bit(index);
-    *slot = (WarpSlot){.scoreboard = slot->scoreboard,
-                       .scoreboard_rows = slot->scoreboard_rows,
-                       .counters = slot->counters,
-                       .subcore = (uint8_t)best,
-                       .index = (uint8_t)index};
+    if (slot->uses_extras)
+        memset(&slot->deferred_until, 0, sizeof *slot - offsetof(WarpSlot, deferred_until));
+    slot->not_before = slot->ready_at = slot->last_result = 0;
+    slot->results_pending = slot->accesses_pending = 0;
+    slot->ahead = slot->wait = slot->fence = slot->blocked = 0;
+    slot->subcore = (uint8_t)best;
+    slot->index = (uint8_t)index;
+    slot->bank_offset = sm->core.config->core_register_bank_offset ? slot->index : 0;
     policy_admit(&sub->policy, sub->resident, index);
     return slot;
 }
 
+static void reset_counters(WarpSlot *slot)
+{
+    if (!slot->counters)
+        slot->counters = allocate_aligned(WAIT_COUNTER_COUNT * sizeof(AccessCounter));
+    for (WaitCounter counter = 0; counter < WAIT_COUNTER_COUNT; counter++)
+        counter_reset(&slot->counters[counter]);
+}
+
 static void seat_warp(Core *core, GroupSlot *group, unsigned index)
 {
-    const Kernel *kernel = group->group.launch->kernel;
+    const Launch *launch = group->group.launch;
+    const StepTable *table = launch->timing_table;
     WarpSlot *slot = take_warp_slot(sm_of(core));
     admit_warp(core, &slot->base, group, index);
-    if (slot->scoreboard_rows < kernel->rows) {
+    slot->next = table->steps;
+    slot->uses_extras = table->is_asynchronous || slot->base.is_observed || !sm_of(core)->is_plain;
+    subcore_of(core, slot)->account_of[slot->index] = group->account;
+    if (slot->scoreboard_rows < launch->kernel->rows) {
         free(slot->scoreboard);
-        slot->scoreboard = allocate(slot->scoreboard_rows = kernel->rows, sizeof(Stamp));
+        slot->scoreboard_rows = launch->kernel->rows;
+        slot->scoreboard = allocate_aligned(slot->scoreboard_rows * sizeof(Stamp));
     }
-    if (!slot->counters && !config_runs_ptx(core->config))
-        slot->counters = allocate_aligned(WAIT_COUNTER_COUNT * sizeof(AccessCounter));
-    for (WaitCounter counter = 0; slot->counters && counter < WAIT_COUNTER_COUNT; counter++)
-        counter_reset(&slot->counters[counter]);
+    if (!sm_of(core)->is_plain && !config_runs_ptx(core->config))
+        reset_counters(slot);
     slot->base.warp->slot = slot->index * sm_of(core)->subcore_count + slot->subcore;
 }
 
 static void seat_group(Core *core, GroupSlot *group)
 {
     Multiprocessor *sm = sm_of(core);
-    if (core->resident_groups == 1)
+    if (core->resident_groups == 1) {
         sm->pick = policy_of(core->config);
+        sm->is_greedy = core->config->core_scheduler == SCHEDULER_GTO;
+    }
     /* An empty core's turns start afresh with its next warp's, so a kernel's time does not depend on when it
      * starts. */
     for (unsigned number = 0; core->resident_groups == 1 && number < core->config->core_subcores; number++)
@@ -126,7 +142,8 @@ static void unseat_group(Core *core, GroupSlot *group)
             visit_by(core, slot->subcore, core->now); /* which ends its stall */
         sub->resident &= ~bit(slot->index);
         sub->halted &= ~bit(slot->index);
-        abandon_copies(core, slot);
+        if (slot->uses_extras)
+            abandon_copies(core, slot);
     }
     signals_of(core, group)->pending.count = 0;
 }
@@ -188,8 +205,10 @@ static void end_starvation(Core *core)
     Multiprocessor *sm = sm_of(core);
     for (const Subcore *sub = sm->subcores; sub < sm->subcores + sm->subcore_count; sub++)
         FOR_EACH_BIT(index, sub->ready)
-            if (sub->slots[index].ready_at + STARVATION_CYCLES < core->now)
+            if (sub->slots[index].ready_at + STARVATION_CYCLES < core->now) {
                 sm->pick = fair_policy();
+                sm->is_greedy = false;
+            }
 }
 
 const CoreModel subcore_model = {.create = create,
@@ -202,8 +221,8 @@ const CoreModel subcore_model = {.create = create,
                                  .quiet_at = group_quiet_at,
                                  .asleep_until = warp_asleep_until,
                                  .run = run_subcores,
-                                 .next_event = next_visit,
                                  .end_starvation = end_starvation,
+                                 .make_table = make_step_table,
                                  .ticket_completed = ticket_completed,
                                  .requests_drained = requests_drained,
                                  .warm = warm_core};

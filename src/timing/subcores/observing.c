@@ -15,7 +15,7 @@ static Cycle written_back(const Core *core, const Insn *in, Cycle leaves_pipelin
 
 void observe_issue(Core *core, WarpSlot *slot, LaneMask lanes, Cycle done)
 {
-    const Insn *in = slot->next;
+    const Insn *in = slot->next->insn;
     Cycle since = min_u64(max_u64(slot->issued_until, slot->base.started), core->now);
     Cycle ready = min_u64(max_u64(slot->ready_at, since), core->now);
     observe_stall(core, &slot->base, in, COUNTER_stall_dependency + slot->wait, ready - since);

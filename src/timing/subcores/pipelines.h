@@ -4,69 +4,67 @@
 
 #include "timing/subcores/state.h"
 
-/* A Pipe, or PIPE_FLAT. */
-ALWAYS_INLINE unsigned pipe_for(const Core *core, const Insn *in, bool plain)
+/* Returns when the bank is next free. */
+ALWAYS_INLINE uint64_t book_bank(const Core *core, Subcore *sub, unsigned bank, uint64_t now, uint32_t time)
 {
-    if (plain || in->unit != UNIT_MEMORY)
-        return sm_of(core)->pipe_of[in->unit];
-    if (in->flags & INSN_SCALAR)
-        return PIPE_SCALAR;
-    if (!core->config->shared_separate)
-        return PIPE_MEMORY;
-    if (in->flags & INSN_FLAT)
-        return PIPE_FLAT;
-    bool is_shared = in->flags & INSN_ACCESS ? in->memory.space == SPACE_SHARED : in->flags & INSN_SHUFFLE;
-    return is_shared ? PIPE_SHARED : PIPE_MEMORY;
+    uint64_t *free_at = &sub->bank_free[bank & sm_of(core)->bank_mask];
+    return *free_at = max_u64(*free_at, now) + time;
+}
+
+static __attribute__((noinline)) uint64_t book_every_bank(const Core *core, Subcore *sub, const Insn *in,
+                                                          unsigned offset, uint64_t now)
+{
+    uint64_t end = 0;
+    for (const Operand *source = in->src; source < in->src + in->src_count; source++)
+        for (unsigned word = 0; word < source->bank_reads; word++)
+            end =
+                max_u64(end, book_bank(core, sub, source->row + word + offset, now, sm_of(core)->port_step));
+    return end;
 }
 
 /* Returns the cycle in which the last operand is read. */
-ALWAYS_INLINE Cycle read_registers(Core *core, Subcore *sub, const WarpSlot *slot, const Insn *in,
-                                   Counters *counters)
+ALWAYS_INLINE Cycle read_registers(Core *core, Subcore *sub, const WarpSlot *slot, const Step *step,
+                                   Cycle now, Counters *counters)
 {
-    enum { FRACTION_BITS = 8 };
-    const Config *config = core->config;
-    uint64_t now = core->now << FRACTION_BITS, last = now;
-    unsigned offset = config->core_register_bank_offset ? slot->index : 0, reads = 0;
-    unsigned bank_mask = (unsigned)config->core_register_banks - 1;
-    for (const Operand *source = in->src; source < in->src + in->src_count; source++) {
-        for (unsigned word = 0; word < source->bank_reads; word++, reads++) {
-            uint64_t *free_at = &sub->bank_free[(source->row + word + offset) & bank_mask];
-            uint64_t start = max_u64(*free_at, now);
-            *free_at = start + sm_of(core)->port_step;
-            last = max_u64(last, start);
-        }
+    uint64_t start = now << BANK_FRACTION_BITS, end;
+    unsigned offset = slot->bank_offset;
+    if (UNLIKELY(step->uses_more_banks)) {
+        end = book_every_bank(core, sub, step->insn, offset, start);
+    } else {
+        end = book_bank(core, sub, step->banks[0] + offset, start, step->bank_time[0]);
+        end = max_u64(end, book_bank(core, sub, step->banks[1] + offset, start, step->bank_time[1]));
     }
+    uint64_t reads = step->register_reads;
+    Cycle delay = (end - start - sm_of(core)->port_step) >> BANK_FRACTION_BITS & -(uint64_t)(reads != 0);
     counters->registers_reads += reads;
-    counters->registers_bank_conflicts += (last >> FRACTION_BITS) - core->now;
-    return last >> FRACTION_BITS;
+    counters->registers_bank_conflicts += delay;
+    return now + delay;
 }
 
-ALWAYS_INLINE Collectors *collectors_for(const Core *core, Subcore *sub, Pipe pipe)
+/* Takes the collector that is free first, and keeps them in that order. */
+ALWAYS_INLINE void hold_collector(const Core *core, Subcore *sub, Pipe pipe, Cycle until)
 {
-    return &sub->collectors[core->config->core_collectors_per_class ? pipe : 0];
-}
-
-ALWAYS_INLINE void hold_collector(const Core *core, Collectors *collectors, Cycle until)
-{
-    collectors->free_at[collectors->earliest] = until;
-    unsigned earliest = 0;
-    for (unsigned index = 1; index < core->config->core_collectors; index++)
-        earliest = collectors->free_at[index] < collectors->free_at[earliest] ? index : earliest;
-    collectors->earliest = earliest;
+    unsigned class = pipe & sm_of(core)->collector_classes;
+    Cycle(*rank)[PIPE_COUNT] = sub->collectors;
+    for (Cycle(*last)[PIPE_COUNT] = rank + sm_of(core)->last_collector; rank < last; rank++) {
+        Cycle other = rank[1][class];
+        rank[0][class] = min_u64(other, until);
+        until = max_u64(other, until);
+    }
+    rank[0][class] = until;
 }
 
 /* Returns the cycle in which the instruction enters the pipeline. */
-ALWAYS_INLINE Cycle book_pipe(Core *core, Subcore *sub, const WarpSlot *slot, Pipe pipe, Counters *counters,
-                              bool plain)
+ALWAYS_INLINE Cycle book_pipe(Core *core, Subcore *sub, const WarpSlot *slot, const Step *step, Pipe pipe,
+                              Cycle now, Counters *counters, bool plain)
 {
-    const Insn *in = slot->next;
-    Cycle dispatch = core->now, cycles = (in->slots - in->helpers) * core->config->interval[in->unit];
+    Cycle dispatch = now, busy = step->busy;
     if (plain || core->config->core_collectors) {
-        dispatch = max_u64(read_registers(core, sub, slot, in, counters), sub->pipe_free[pipe]);
-        hold_collector(core, collectors_for(core, sub, pipe), dispatch + 1);
+        dispatch = max_u64(read_registers(core, sub, slot, step, now, counters), sub->pipe_free[pipe]);
+        hold_collector(core, sub, pipe, dispatch + 1);
     }
-    sub->pipe_free[pipe] = dispatch + cycles;
-    counters->values[COUNTER_busy_int + pipe] += cycles;
+    sub->pipe_free[pipe] = dispatch + busy;
+    counters->values[COUNTER_busy_int + pipe] += busy;
     if (!plain && (pipe == PIPE_MEMORY || pipe == PIPE_SHARED))
         sub->admitted_at[pipe == PIPE_SHARED ? QUEUE_SHARED : QUEUE_GLOBAL] = 0;
     return dispatch;
@@ -76,7 +74,7 @@ ALWAYS_INLINE Cycle book_pipe(Core *core, Subcore *sub, const WarpSlot *slot, Pi
  * that finds the queue full keeps its place. */
 ALWAYS_INLINE Cycle queue_opens(const Core *core, Subcore *sub, UnitQueue queue, bool plain)
 {
-    Cycle backlog = core->config->lsu_queue + core->config->latency[UNIT_MEMORY];
+    Cycle backlog = sm_of(core)->queue_cycles;
     Cycle opens = max_u64(sm_of(core)->unit_free[queue], backlog) - backlog;
     if (plain)
         return opens;
@@ -85,15 +83,19 @@ ALWAYS_INLINE Cycle queue_opens(const Core *core, Subcore *sub, UnitQueue queue,
     return sub->admitted_at[queue];
 }
 
+ALWAYS_INLINE Cycle collector_opens(const Core *core, const Subcore *sub, Pipe pipe)
+{
+    return sub->collectors[0][pipe & sm_of(core)->collector_classes];
+}
+
 ALWAYS_INLINE Cycle one_pipe_opens(const Core *core, Subcore *sub, Pipe pipe, unsigned *counter, bool plain)
 {
-    const Collectors *collectors = collectors_for(core, sub, pipe);
-    Cycle opens = plain || core->config->core_collectors ? collectors->free_at[collectors->earliest]
-                                                         : sub->pipe_free[pipe];
+    Cycle opens =
+        plain || core->config->core_collectors ? collector_opens(core, sub, pipe) : sub->pipe_free[pipe];
     *counter = sub->pipe_free[pipe] >= opens ? COUNTER_stall_pipeline : COUNTER_stall_collector;
     if (pipe != PIPE_MEMORY && (plain || pipe != PIPE_SHARED))
         return opens;
-    if (pipe == PIPE_MEMORY && core->requests.first_unsent) {
+    if (pipe == PIPE_MEMORY && is_throttled(core)) {
         *counter = COUNTER_stall_memory_throttle;
         return NEVER;
     }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "timing/core/plugin_scheduler.h"
+#include "timing/subcores/steps.h"
 #include "timing/subcores/wait_counters.h"
 
 typedef enum { FENCE_NONE, FENCE_GROUP, FENCE_DEVICE } FenceScope;
@@ -59,20 +60,23 @@ typedef struct {
 
 typedef struct WarpSlot {
     ResidentWarp base;
-    const Insn *next;
-    Stamp *scoreboard;       /* by row: when its value is ready */
-    AccessCounter *counters; /* by WaitCounter; NULL if the GPU's code has none */
+    const Step *next;
+    Stamp *scoreboard; /* by row: when its value is ready */
     Stamp not_before;
-    uint8_t subcore, index, pipe;
-    uint8_t wait;                           /* a Wait */
-    uint8_t fence;                          /* a FenceScope */
-    bool blocked;                           /* waiting for an event, not for a cycle */
-    Cycle ready_at, last_result, warmed_at; /* the first is when its wait ends */
-    Cycle deferred_until; /* with no scoreboard, its rows matter only until then: see hold_rows */
+    Cycle ready_at, last_result;                /* the first is when its wait ends */
     uint32_t results_pending, accesses_pending; /* the first are among the second */
     uint32_t scoreboard_rows;
-    Copies copies; /* these are last, since most runs never touch them */
+    uint8_t subcore, index, bank_offset;
+    uint8_t ahead, lanes_ahead; /* the instructions that it has executed but not issued, and their lanes */
+    uint8_t wait;               /* a Wait */
+    uint8_t fence;              /* a FenceScope */
+    bool blocked;               /* waiting for an event, not for a cycle */
+    bool uses_extras;           /* without which they stay zero, and out of the host's cache */
+
+    _Alignas(HOST_CACHE_LINE) AccessCounter *counters; /* by WaitCounter; NULL if the GPU's code has none */
+    Cycle deferred_until; /* with no scoreboard, its rows matter only until then: see hold_rows */
     Cycle issued_until;
+    Copies copies;
     Products products;
     BulkCopies bulk;
 } WarpSlot;
@@ -85,55 +89,53 @@ typedef struct {
 
 enum { MAX_SUBCORES = 16, MAX_COLLECTORS = 16, MAX_REGISTER_BANKS = 32, WHEEL_CYCLES = 64 };
 
-/* What a flat access waits for: PIPE_MEMORY and PIPE_SHARED at once. */
-enum { PIPE_FLAT = PIPE_COUNT };
-
 /* The units that the sub-cores share, each behind a queue. */
 typedef enum { QUEUE_GLOBAL, QUEUE_SHARED, QUEUE_COUNT } UnitQueue;
 
 typedef struct {
-    uint32_t earliest; /* the one that is free first */
-    Cycle free_at[MAX_COLLECTORS];
-} Collectors;
-
-typedef struct {
-    WarpMask ready, resident;
-    WarpMask halted; /* by a context switch */
-    WarpMask issued; /* since warm_core last looked */
-    WarpMask far;    /* asleep for longer than the wheel reaches */
+    _Alignas(HOST_CACHE_LINE) WarpMask ready;
+    WarpMask issued, warmed; /* since warm_core last looked */
     uint64_t wheel_used;
     Cycle far_wake, free_at;
     Cycle stalled_since; /* its cycles from then on are not yet charged */
     uint16_t stall_counter;
     uint8_t stall_account;
-    bool stalled;
     uint8_t phase; /* its turns are the cycles that leave this remainder by core.issue_period */
     WarpSlot *slots;
-    PolicyState policy;
+    WarpMask resident;
+    WarpMask halted; /* by a context switch */
+    WarpMask far;    /* asleep for longer than the wheel reaches */
     WarpMask wants[PIPE_FLAT + 1], waiting[WAIT_COUNT];
     Cycle pipe_free[PIPE_COUNT];
-    Cycle admitted_at[QUEUE_COUNT]; /* the place that it holds in a full queue, or 0 */
-    WarpMask wheel[WHEEL_CYCLES];   /* by cycle: the warps that wake then */
-    /* Last, since some GPUs use few of these, or none. */
-    uint64_t bank_free[MAX_REGISTER_BANKS]; /* in 256ths of a cycle, since a bank has several ports */
-    Collectors collectors[PIPE_COUNT];
+    Cycle admitted_at[QUEUE_COUNT];                                    /* its place in a full queue, or 0 */
+    uint8_t pipe_of[MAX_SUBCORE_WARPS], account_of[MAX_SUBCORE_WARPS]; /* by slot */
+    WarpMask wheel[WHEEL_CYCLES]; /* by cycle: the warps that wake then */
+    /* Most GPUs use only the start of each of these. */
+    PolicyState policy;
+    uint64_t bank_free[MAX_REGISTER_BANKS];
+    Cycle collectors[MAX_COLLECTORS][PIPE_COUNT]; /* when each is free, the soonest first */
 } Subcore;
 
 typedef struct {
     Core core;
-    bool is_plain; /* see issue.c */
-    uint8_t pipe_of[UNIT_COUNT];
+    bool is_plain, is_greedy; /* see issue.c; core.scheduler is gto */
     unsigned subcore_count, subcore_warps;
     unsigned first_subcore; /* the one that has waited longest for the load/store unit goes first */
-    uint32_t port_step;
+    uint32_t due;           /* the sub-cores to visit in this cycle, times DUE_TWICE */
+    uint32_t port_step, bank_mask, last_collector;
+    uint32_t collector_classes; /* a mask of a Pipe: none if they share their collectors */
+    Cycle queue_cycles;         /* how far ahead a unit can be booked */
     PickFn pick;
     Cycle unit_free[QUEUE_COUNT], texture_free;
     OperandStream operands;
     Cycle next_visit[MAX_SUBCORES];
-    Subcore *subcores;
     GroupSignals *signals; /* by the work-group's slot */
     CopyEngine copy_engine;
+    Subcore subcores[];
 } Multiprocessor;
+
+/* A mask of sub-cores is repeated, so that a round can start at any of them. */
+enum { DUE_TWICE = 1 + (1 << MAX_SUBCORES) };
 
 static inline Multiprocessor *sm_of(const Core *core) { return (Multiprocessor *)core; }
 static inline WarpSlot *slot_of(const ResidentWarp *resident) { return (WarpSlot *)resident; }
@@ -143,17 +145,17 @@ static inline GroupSignals *signals_of(const Core *core, const GroupSlot *group)
     return &sm_of(core)->signals[group - core->groups];
 }
 
-static inline void visit_by(Core *core, unsigned subcore, Cycle cycle)
+static inline Subcore *subcore_of(const Core *core, const WarpSlot *slot)
 {
-    sm_of(core)->next_visit[subcore] = min_u64(sm_of(core)->next_visit[subcore], cycle);
+    return &sm_of(core)->subcores[slot->subcore];
 }
 
-static inline Cycle next_visit(const Core *core)
+static inline void visit_by(Core *core, unsigned subcore, Cycle cycle)
 {
-    Cycle next = sm_of(core)->next_visit[0];
-    for (unsigned subcore = 1; subcore < sm_of(core)->subcore_count; subcore++)
-        next = min_u64(next, sm_of(core)->next_visit[subcore]);
-    return next;
+    Multiprocessor *sm = sm_of(core);
+    sm->next_visit[subcore] = min_u64(sm->next_visit[subcore], cycle);
+    sm->due |= (cycle <= core->now ? (uint32_t)DUE_TWICE : 0) << subcore;
+    core->next_visit = min_u64(core->next_visit, cycle);
 }
 
 static inline void set_results(WarpSlot *slot, const Insn *in, Stamp ready)
@@ -161,6 +163,14 @@ static inline void set_results(WarpSlot *slot, const Insn *in, Stamp ready)
     for (unsigned index = 0; index < in->dst_count; index++)
         slot->scoreboard[in->dst[index].row] = ready;
     slot->scoreboard[0] = 0;
+}
+
+ALWAYS_INLINE void set_step_results(WarpSlot *slot, const Step *step, Stamp ready)
+{
+    if (LIKELY(step->result))
+        slot->scoreboard[step->result] = ready;
+    else
+        set_results(slot, step->insn, ready);
 }
 
 /* An instruction's results are ready then, and each of these wait counters has one more access that ends
@@ -175,6 +185,8 @@ static inline void deliver(const Core *core, WarpSlot *slot, const Insn *in, uns
 
 /* issue.c */
 void run_subcores(Core *core, Cycle until);
+
+/* waiting.c */
 void prepare_warp(Core *core, WarpSlot *slot); /* works out when its next instruction can issue */
 
 /* halting.c */
@@ -186,13 +198,7 @@ Cycle warp_asleep_until(const ResidentWarp *resident);
 void observe_issue(Core *core, WarpSlot *slot, LaneMask lanes, Cycle done);
 
 /* warm.c */
-void warm_core(Core *core, const Packet *replies, size_t count);
-
-static inline void warm_slot(const Cache *cache, int slot)
-{
-    warm(&cache->tags.keys[slot]);
-    warm(&cache->lines[slot]);
-}
+void warm_core(Core *core, const Reply *replies, size_t count);
 
 /* multiprocessor.c */
 uint32_t access_open(Core *core, WarpSlot *slot, const Insn *in); /* a ticket that its results wait for */

@@ -10,9 +10,8 @@ static void read_texels(Core *core, uint32_t ticket, Counters *counters, const A
     lines.count = 0;
     coalesce(texels, some, &lines);
     for (const LineAccess *line = lines.items; line < lines.items + lines.count; line++) {
-        unsigned missed = core->config->memory_perfect
-                              ? 0
-                              : cache_read(core, cache, ticket, line->line, line->sectors, at).missed;
+        unsigned missed =
+            core->config->memory_perfect ? 0 : cache_read(core, cache, ticket, line->line, line->sectors, at);
         counters->texture_hits += sector_count(line->sectors & ~missed);
         counters->texture_misses += sector_count(missed);
     }

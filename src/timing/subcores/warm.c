@@ -13,13 +13,14 @@ static void warm_bytes(const void *start, size_t size)
 
 static void warm_warp(const Core *core, WarpSlot *slot)
 {
-    Cycle now = core->now;
-    if (slot->warmed_at == now)
+    Subcore *sub = subcore_of(core, slot);
+    if (sub->warmed & bit(slot->index))
         return;
     const Launch *launch = slot->base.group->group.launch;
-    slot->warmed_at = now;
+    sub->warmed |= bit(slot->index);
     warm(slot->base.warp);
-    for (WaitCounter counter = 0; slot->counters && counter < WAIT_COUNTER_COUNT; counter++)
+    for (WaitCounter counter = 0; slot->uses_extras && slot->counters && counter < WAIT_COUNTER_COUNT;
+         counter++)
         warm(&slot->counters[counter]);
     if (core->config->core_scoreboard)
         warm_bytes(slot->scoreboard, launch->kernel->rows * sizeof(Stamp));
@@ -28,24 +29,25 @@ static void warm_warp(const Core *core, WarpSlot *slot)
 }
 
 /* Each pass follows one more link from a reply to the warp that waits for it. */
-static void warm_replies(Core *core, const Packet *replies, size_t count)
+static void warm_replies(Core *core, const Reply *replies, size_t count)
 {
     enum { MOST = 512 };
     const Requests *pools = &core->requests;
     uint32_t links[MOST];
     count = min_u64(count, MOST);
     for (size_t index = 0; index < count; index++)
-        warm(&pools->requests.items[links[index] = pools->sent[replies[index].ticket]]);
+        if (replies[index].label.tag & TAG_PURPOSE)
+            warm(&pools->fills.items[replies[index].label.tag / TAG_INDEX_STEP]);
     for (size_t index = 0; index < count; index++) {
-        const Request *request = &pools->requests.items[links[index]];
-        if (request->cache)
-            warm_slot(request->cache, request->slot);
-        if ((links[index] = request->first_waiter))
-            warm(&pools->waiters.items[links[index]]);
+        links[index] = replies[index].label.tag / TAG_INDEX_STEP;
+        if (replies[index].label.tag & TAG_PURPOSE) {
+            const Fill *fill = &pools->fills.items[links[index]];
+            warm(fill->tag);
+            warm(&pools->waiters.items[fill->next]);
+            links[index] = fill->ticket;
+        }
+        warm(&pools->tickets.items[links[index]]);
     }
-    for (size_t index = 0; index < count; index++)
-        if (links[index])
-            warm(&pools->tickets.items[links[index] = pools->waiters.items[links[index]].ticket]);
     for (size_t index = 0; index < count; index++) {
         const Ticket *ticket = links[index] ? &pools->tickets.items[links[index]] : NULL;
         if (ticket && slot_of(ticket->resident)->blocked && ticket->remaining <= LINE_SECTORS)
@@ -53,14 +55,16 @@ static void warm_replies(Core *core, const Packet *replies, size_t count)
     }
 }
 
-void warm_core(Core *core, const Packet *replies, size_t count)
+void warm_core(Core *core, const Reply *replies, size_t count)
 {
     for (Subcore *sub = sm_of(core)->subcores; sub < sm_of(core)->subcores + sm_of(core)->subcore_count;
          sub++) {
-        warm_bytes(sub, core->config->core_collectors ? offsetof(Subcore, collectors[PIPE_VECTOR])
-                                                      : offsetof(Subcore, bank_free));
+        warm_bytes(sub, offsetof(Subcore, policy.older[16]));
+        warm(sub->bank_free);
+        warm_bytes(sub->collectors, 2 * sizeof *sub->collectors);
+        sub->warmed = 0;
         FOR_EACH_BIT(index, sub->resident)
-            warm_bytes(&sub->slots[index], offsetof(WarpSlot, copies));
+            warm_bytes(&sub->slots[index], offsetof(WarpSlot, counters) + !sm_of(core)->is_plain);
     }
     warm_replies(core, replies, count);
     for (Subcore *sub = sm_of(core)->subcores; sub < sm_of(core)->subcores + sm_of(core)->subcore_count;

@@ -191,6 +191,8 @@ static void link_block(Linker *linker, const Routine *routine, const Block *bloc
         spare_the_banks(linker->next_operand - in->src_count, in->src_count);
         if (op_guarded(op))
             in->guard = operand_of(linker, routine, op_uses(op)[in->src_count]);
+        if (op->is_arithmetic && !(in->flags & ~(INSN_GUARDED | INSN_GUARD_NEGATED)))
+            in->flags |= INSN_SELF_CONTAINED;
         in->fetch_index = linker->machine_instructions;
         linker->machine_instructions += op->stands_in ? 0 : in->slots;
         linker->origins[pc] = origin_of(routine->function, op->origin);

@@ -55,6 +55,7 @@ typedef struct {
     bool polls;                   /* it may be how a loop waits for another thread */
     bool invariant;               /* a load of what nothing writes */
     bool fused;                   /* its machine instruction already does another op's work too */
+    bool is_arithmetic;           /* as INSN_SELF_CONTAINED says, unless it has other flags */
     bool stands_in;               /* for predicated code that a warp skips, so it has no code of its own */
 } Op;
 

@@ -97,6 +97,7 @@ Op *emit_selection(Lowering *l, const PtxSelection *selection, const Value *valu
 {
     Op *op = emit(l, loop_function(l, selection->loop), selection->cost.unit, values, dst_count,
                   count - dst_count);
+    op->is_arithmetic = true;
     op->insn.variant = selection->variant;
     set_cost(op, selection->cost);
     return op;
@@ -192,6 +193,7 @@ static Value special_source(Lowering *l, const char *name, Width width)
     Value value = temporary(l, special.wide ? WIDTH_WIDE : WIDTH_NARROW);
     Op *op = emit(l, loop_function(l, special.loop), UNIT_INT, &value, 1, 0);
     op->insn.variant = special.number;
+    op->is_arithmetic = true;
     op->insn.flags = special.changes ? INSN_ORDERED : 0;
     op->insn.delay = special.changes ? 0 : SPECIAL_DELAY;
     op->idiom = special.by_lane ? IDIOM_LANE_ID : IDIOM_GROUP_ID;
