@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from fuzz.seeds import FUZZERS, LARGEST_INPUT, dictionary, write_seeds
+from fuzz.seeds import FUZZERS, dictionary, write_seeds
 
 # As on a host with little memory: a library may survive a larger request, but Heddle's own code aborts.
 SANITIZER_OPTIONS = "allocator_may_return_null=1:max_allocation_size_mb=256:malloc_context_size=12"
@@ -26,7 +26,7 @@ def fuzz(program, name, seconds):
     folder = program.parent.parent / "fuzzing" / name
     write_seeds(name, folder / "corpus", is_whole=True)
     (folder / "dictionary").write_text(dictionary(name))
-    command = [program, "corpus", "-dict=dictionary", f"-max_len={LARGEST_INPUT}", "-close_fd_mask=2"]
+    command = [program, "corpus", "-dict=dictionary", "-close_fd_mask=2"]
     command += [f"-timeout={SECONDS_FOR_AN_INPUT}", "-print_final_stats=1", "-print_funcs=0"]
     environment = {**os.environ, "FUZZER": name, "ASAN_OPTIONS": SANITIZER_OPTIONS}
     start = processor_seconds()
