@@ -105,6 +105,8 @@ BAD_PTX = {
     "ranges of labels": (lambda: kernel(numbered("T@n: .branchtargets L<1000000>;", 999)), "64 MiB"),
     "a file's number": (lambda: kernel("", '.file 4000000000 "x"'), "above the limit"),
     "a file's name": (lambda: kernel("", f'.file 1 "{"x" * 5000}"'), "longer than 4096 bytes"),
+    "a kernel's parameters": (lambda: HEADING + ".entry k(.param .b8 p[65537]) {}", "more than 64 KiB"),
+    "a kernel as an alias": (lambda: HEADING + ".entry k(); .func f() {} .alias k, f;", "cannot become"),
     "calls": (lambda: chain_of_calls(4097), "more than 4096 deep"),
     "parameters": (
         lambda: kernel(".param .b8 p[65536];" + numbered(".param .b8 p@n[65536];", 9999)),
@@ -175,12 +177,22 @@ def test_ptx_at_the_limits_is_listed(file):
     assert "block: at most 4294967295" in listing(file(wraps))
 
 
+def test_offsets_at_the_end_of_their_range_wrap(file):
+    """The sanitizers would stop at a signed overflow."""
+    body = """.shared .b32 s[4]; ld.shared.u32 %r1, [s + 2147483644];
+              .shared .b32 t[4]; ld.shared.u32 %r3, [t + 2147483644];
+              tensormap.replace.tile.rank.global.b1024.b32 [%a + 2147483647], 1;"""
+    assert "tensormap.replace" in listing(file(kernel(body + stores(4))))
+
+
 @pytest.mark.long
 def test_large_modules_take_linear_time(file):
     functions = numbered(".func _ZN7library8functionE@n() {}", 300_000)
     assert "kernel k" in listing(file(kernel("", functions)), mebibytes=1024)
     copies = "".join(f"mov.b32 %r{n + 1}, %r{n};" for n in reversed(range(200_000)))
     assert "kernel k" in listing(file(kernel(f"exit; mov.b32 %r0, %tid.x; {copies}")), mebibytes=1024)
+    transposition = "movmatrix.sync.aligned.m8n8.trans.b16 %r0, %r0;"
+    assert "kernel k" in listing("--brief", file(kernel(transposition * 500_000)), mebibytes=1024)
 
 
 def test_a_symbol_whose_name_doubles_again_and_again_is_left_as_it_is(file):

@@ -18,6 +18,7 @@ enum {
     MAX_FILE_NAME_BYTES = 4096,
 
     /* Decoding one kernel of PTX. */
+    MAX_PTX_PARAMETER_BYTES = 1 << 16,
     MAX_KERNEL_REGISTERS = 1 << 21,
     MAX_CALL_DEPTH = 4096,
     MAX_LIVE_PAIRS = 1 << 24, /* of a block and a register that is live at its start */

@@ -132,8 +132,7 @@ static bool decode(Decoder *decoder, PtxFunction *function, PtxKernel *kernel)
     kernel->kernel.symbol = function->name;
     kernel->kernel.name = source_name(&decoder->module->arena, function->name);
     kernel->independent_lanes = decoder->config->core_divergence == DIVERGENCE_INDEPENDENT;
-    lay_out_parameters(decoder, function, &kernel->kernel);
-    if (!find_routines(decoder, function))
+    if (!lay_out_parameters(decoder, function, &kernel->kernel) || !find_routines(decoder, function))
         return false;
     Footprint footprint = {0};
     LIST_EACH(routine, decoder->routines) {

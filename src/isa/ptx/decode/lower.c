@@ -323,6 +323,7 @@ bool lower_routine(Decoder *decoder, Routine *routine)
     for (uint32_t index = 0; index <= epilogue && !l->failed; index++) {
         Block *block = l->block = &routine->blocks.items[index];
         l->ops = &block->ops;
+        l->converged_ops = 0;
         if (index == 0) {
             lower_prologue(l);
         } else if (index < epilogue) {

@@ -27,6 +27,7 @@ typedef struct {
     bool failed;
     OpList *ops; /* where ops go */
     Block *block;
+    size_t converged_ops;  /* after this many of the block's ops the warp is known to be whole; or 0 */
     uint32_t *block_of;    /* by instruction */
     uint32_t *register_of; /* by register as written */
     Value carry;
@@ -115,7 +116,7 @@ Value variable_address(Lowering *l, PtxVariable *variable, uint64_t offset, Widt
 Space variable_space(const PtxVariable *variable);
 uint32_t variable_place(const PtxVariable *variable); /* its offset, or its first register */
 bool is_in_registers(const PtxVariable *variable);
-void lay_out_parameters(Decoder *decoder, const PtxFunction *function, Kernel *kernel);
+bool lay_out_parameters(Decoder *decoder, const PtxFunction *function, Kernel *kernel);
 
 /* Memory. `values` are the destinations, the address and the data. */
 Op *emit_access(Lowering *l, uint32_t flags, MemoryOp memory, const Value *values, unsigned dst_count,

@@ -252,7 +252,7 @@ static void lower_replace(Lowering *l)
     Values values = {0};
     add_address(l, &values, &operands[0], &memory);
     add_value(l, &values, field_value(l, field, &operands[count - 1]));
-    memory.offset += (int32_t)(field->offset + index * field->bytes);
+    memory.offset = (int32_t)(memory.offset + field->offset + index * field->bytes);
     if (!l->failed)
         guarded(l, emit_access(l, INSN_STORE | INSN_ORDERED, memory, values.values, 0, 2));
 }

@@ -9,7 +9,7 @@
 #define IN_FRAME ((Address)1 << 62)
 #define IN_REGISTERS ((Address)1 << 61)
 
-enum { MAX_SHARED_BYTES = 1 << 30, MAX_PARAMETER_BYTES = 1 << 16, FRAME_ALIGN = 16 };
+enum { MAX_SHARED_BYTES = 1 << 30, FRAME_ALIGN = 16 };
 
 uint32_t variable_place(const PtxVariable *variable) { return (uint32_t)variable->address; }
 
@@ -36,22 +36,25 @@ static uint32_t take_bytes(Lowering *l, const PtxVariable *variable, uint32_t *u
     return (uint32_t)offset;
 }
 
-void lay_out_parameters(Decoder *decoder, const PtxFunction *function, Kernel *kernel)
+bool lay_out_parameters(Decoder *decoder, const PtxFunction *function, Kernel *kernel)
 {
     Parameter *parameters =
         arena_allocate(&decoder->module->arena, function->parameter_count, sizeof *parameters);
     uint64_t bytes = 0;
     for (uint32_t index = 0; index < function->parameter_count; index++) {
         PtxVariable *variable = function->parameters[index];
-        bytes = min_u64(round_up(bytes, max_u64(variable->align, 1)), MAX_PARAMETER_BYTES);
-        parameters[index] =
-            (Parameter){(uint32_t)bytes, (uint32_t)min_u64(variable->size, MAX_PARAMETER_BYTES)};
+        bytes = round_up(bytes, max_u64(variable->align, 1));
+        if (bytes + variable->size > MAX_PTX_PARAMETER_BYTES)
+            return fail(decoder->error, ERROR_INVALID, "%s:%u: the kernel's parameters take more than %d KiB",
+                        function->unit->name, variable->line, MAX_PTX_PARAMETER_BYTES >> 10);
+        parameters[index] = (Parameter){(uint32_t)bytes, (uint32_t)variable->size};
         mark(decoder, variable, IN_MEMORY | bytes);
         bytes += parameters[index].size;
     }
     kernel->parameters = parameters;
     kernel->parameter_count = function->parameter_count;
     kernel->parameter_bytes = (uint32_t)bytes;
+    return true;
 }
 
 static void place_in_frame(Lowering *l, PtxVariable *variable)
@@ -65,7 +68,7 @@ static void place_in_frame(Lowering *l, PtxVariable *variable)
 /* A function's parameters, and a call's arguments, are words in registers unless their address is taken. */
 static void place_parameter(Lowering *l, PtxVariable *variable)
 {
-    if (variable->space == PTX_PARAM && variable->size > MAX_PARAMETER_BYTES)
+    if (variable->space == PTX_PARAM && variable->size > MAX_PTX_PARAMETER_BYTES)
         invalid(l, "%s is too large for a parameter", variable->name);
     if (variable->space != PTX_PARAM || variable->address || l->failed)
         return;

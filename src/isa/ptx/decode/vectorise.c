@@ -114,7 +114,8 @@ static Value *data_of(const Op *op) { return op->values + (op->insn.flags == INS
 static int64_t offset_of(const Decoder *decoder, const Op *op)
 {
     const Constant *base = constant_of(decoder, op_uses(op)[0]);
-    return op->insn.memory.offset + (base && base->kind == CONSTANT_LITERAL ? (int32_t)base->value : 0);
+    return (int64_t)op->insn.memory.offset +
+           (base && base->kind == CONSTANT_LITERAL ? (int32_t)base->value : 0);
 }
 
 static bool is_alike(const Decoder *decoder, const Op *a, const Op *b)
@@ -202,7 +203,7 @@ static void join(Decoder *decoder, const Vector *vector)
     MemoryOp *memory = &joined.insn.memory;
     bool is_load = joined.insn.flags == INSN_LOAD;
     memory->elements = (uint8_t)(vector->bytes / memory->element_bytes);
-    memory->offset += (int32_t)(vector->start - offset_of(decoder, place));
+    memory->offset = (int32_t)(memory->offset + vector->start - offset_of(decoder, place));
     joined.insn.dst_count = is_load ? memory->elements : 0;
     joined.insn.src_count = is_load ? 1 : 1 + memory->elements;
     joined.values = arena_allocate(&decoder->scratch, memory->elements + 1U, sizeof(Value));

@@ -139,12 +139,12 @@ Fragment fragment_of(Shape shape, Role role, Element element)
 /* Whether the block has made the warp whole, and nothing since can have split it. */
 static bool is_converged(const Lowering *l)
 {
-    for (size_t index = l->ops->count; index-- > 0;) {
+    for (size_t index = l->ops->count; index-- > l->converged_ops;) {
         const Op *op = &l->ops->items[index];
         if (op->insn.flags & (INSN_ORDERED | INSN_CONVERGENT))
             return op->insn.flags == (INSN_ORDERED | INSN_CONVERGENT) && op->insn.unit == UNIT_NONE;
     }
-    return false;
+    return l->converged_ops;
 }
 
 /* Nothing moves across the wait, so the matrix instructions after it need no order among themselves, and a
@@ -154,10 +154,11 @@ void begin_matrix_instruction(Lowering *l)
     if (!take(l, "sync"))
         invalid(l, "it needs .sync");
     take(l, "aligned");
-    if (is_converged(l))
-        return;
-    emit_convergence(l);
-    l->ops->items[l->ops->count - 1].insn.flags |= INSN_ORDERED;
+    if (!is_converged(l)) {
+        emit_convergence(l);
+        l->ops->items[l->ops->count - 1].insn.flags |= INSN_ORDERED;
+    }
+    l->converged_ops = l->ops->count;
 }
 
 void lower_wmma(Lowering *l)

@@ -55,7 +55,7 @@ static void parse_alias(Parser *p)
     for (unsigned depth = 1; original->alias_of; original = original->alias_of)
         if (++depth > MAX_NESTING)
             parser_fail(p, "aliases are nested more than %d deep", MAX_NESTING);
-    if (alias->has_body || alias->alias_of || alias == original)
+    if (alias->is_kernel || alias->has_body || alias->alias_of || alias == original)
         parser_fail(p, "'%s' cannot become an alias of '%s'", alias->name, original->name);
     alias->alias_of = original;
     parser_expect(p, ';');
