@@ -35,7 +35,8 @@ RANGES = ("12x1", "3x100")
 def modes_of(gpu: str) -> list[str]:
     if gpu == POCL:
         return [TIMED]
-    return [TIMED, FUNCTIONAL, CHECKED] + [STACK] * (gpu in NVIDIA_PRESETS)
+    # In machine code, an atomic that the compiler has made into a store looks like a race.
+    return [TIMED, FUNCTIONAL] + [STACK, CHECKED] * (gpu in NVIDIA_PRESETS)
 
 
 def command(source: str, options: str = "", ranges: tuple[str, ...] = RANGES) -> tuple[Path, list[str]]:
@@ -85,8 +86,9 @@ def outcomes(kernels: dict[str, str], gpu: str, mode: str = FUNCTIONAL, options:
         return dict.fromkeys(kernels, failure)
     found = dict.fromkeys(re.findall(r"^(\w+) right$", result.stdout, re.MULTILINE), "right")
     # A checker's finding leaves every answer right.
-    for name in [name for name in kernels if name not in found] or kernels:
-        found |= outcomes({name: kernels[name]}, gpu, mode, options)
+    suspects = [name for name in kernels if name not in found] or list(kernels)
+    for half in (suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]):
+        found |= outcomes({name: kernels[name] for name in half}, gpu, mode, options)
     if set(found.values()) == {"right"}:
         found[next(iter(kernels))] = f"{failure} (only with the others)"
     return found
