@@ -39,16 +39,18 @@ def modes_of(gpu: str) -> list[str]:
     return [TIMED, FUNCTIONAL] + [STACK, CHECKED] * (gpu in NVIDIA_PRESETS)
 
 
-def command(source: str, options: str = "", ranges: tuple[str, ...] = RANGES) -> tuple[Path, list[str]]:
+def command(
+    source: str, options: str = "", first: int = 0, ranges: tuple[str, ...] = RANGES
+) -> tuple[Path, list[str]]:
     """compare.c and its arguments. Raises RuntimeError if the source is not C."""
     flags = ["-O0", "-w", "-shared", "-fPIC", "-fsigned-char", "-ffp-contract=off", "-lm"]
     library = compile_c(FRAME + source, *flags)
     program = compile_opencl(FOLDER / "compare.c", "-rdynamic")
-    return program, [f"{library}.c", str(library), f"-w {options}", *ranges]
+    return program, [f"{library}.c", str(library), f"-w {options}", str(first), *ranges]
 
 
-def compare(source: str, gpu: str, mode: str, options: str) -> Result:
-    program, arguments = command(source, options)
+def compare(source: str, gpu: str, mode: str, options: str, first: int) -> Result:
+    program, arguments = command(source, options, first)
     if gpu != POCL:
         return run(program, *arguments, gpu=gpu, options=[*LIMIT, *mode.split()])
     done = subprocess.run(
@@ -63,34 +65,36 @@ def compare(source: str, gpu: str, mode: str, options: str) -> Result:
 
 
 def outcomes(kernels: dict[str, str], gpu: str, mode: str = FUNCTIONAL, options: str = "") -> dict[str, str]:
-    """For each named kernel: `right`, or `wrong`, `refused` or `stopped` and the details."""
-    if not kernels:
-        return {}
-    result = compare("".join(kernels.values()), gpu, mode, options)
-    if result.status == 0:
-        return dict(re.findall(r"^(\w+) (right|wrong.*)$", result.stdout, re.MULTILINE))
+    """For each named kernel: `right`, or `wrong`, `refused`, `crashed` (PoCL) or `stopped`, and the details."""
 
-    blamed = re.findall(r"^error: kernel (\w+) (.*)", result.stderr, re.MULTILINE)
-    if blamed:
-        found = {name: f"refused: {reason}" for name, reason in blamed}
-        return found | outcomes(
-            {n: text for n, text in kernels.items() if n not in found}, gpu, mode, options
-        )
+    def outcomes_of(names: list[str]) -> dict[str, str]:
+        return outcomes({name: kernels[name] for name in names}, gpu, mode, options)
 
-    if gpu == POCL and result.status < 0:
-        failure = "refused: PoCL crashed"
+    found: dict[str, str] = {}
+    while len(found) < len(kernels):
+        result = compare("".join(kernels.values()), gpu, mode, options, first=len(found))
+        failure = f"stopped: status {result.status}, {result.stderr}"
+        if gpu == POCL and result.status < 0:
+            failure = f"crashed: signal {-result.status}"
+        lines = re.findall(r"^(\w+) (right|wrong.*|)$", result.stdout, re.MULTILINE)
+        if not lines or (result.status and lines[-1][1]):
+            break  # in the build, or at the end, as after a checker's finding
+        found |= {name: verdict or failure for name, verdict in lines}
     else:
-        refused = f"error is {CL_BUILD_PROGRAM_FAILURE}," in result.stderr
-        failure = f"{'refused' if refused else 'stopped'}: status {result.status}, {result.stderr}"
-    if len(kernels) == 1:
-        return dict.fromkeys(kernels, failure)
-    found = dict.fromkeys(re.findall(r"^(\w+) right$", result.stdout, re.MULTILINE), "right")
-    # A checker's finding leaves every answer right.
-    suspects = [name for name in kernels if name not in found] or list(kernels)
-    for half in (suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]):
-        found |= outcomes({name: kernels[name] for name in half}, gpu, mode, options)
+        return found
+
+    blamed = dict(re.findall(r"^error: kernel (\w+) (.*)", result.stderr, re.MULTILINE))
+    if blamed:
+        refusals = {name: f"refused: {reason}" for name, reason in blamed.items()}
+        return refusals | outcomes_of([name for name in kernels if name not in blamed])
+    if f"error is {CL_BUILD_PROGRAM_FAILURE}," in result.stderr:
+        failure = f"refused: {result.stderr}"
+    names = list(kernels)
+    if len(names) == 1:
+        return {names[0]: failure}
+    found = outcomes_of(names[: len(names) // 2]) | outcomes_of(names[len(names) // 2 :])
     if set(found.values()) == {"right"}:
-        found[next(iter(kernels))] = f"{failure} (only with the others)"
+        found[names[0]] = f"{failure} (only with the others)"
     return found
 
 

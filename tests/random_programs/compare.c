@@ -1,6 +1,7 @@
-/* compare SOURCE LIBRARY OPTIONS GROUPSxSIZE...: runs each kernel of SOURCE on the device, and its namesake
- * in LIBRARY on the host, over each range. Prints a line for each kernel. A group shrinks to what the device
- * can hold. Work-items on the host are coroutines, which take turns between barriers. */
+/* compare SOURCE LIBRARY OPTIONS FIRST GROUPSxSIZE...: runs each kernel of SOURCE from the FIRST on the
+ * device, and its namesake in LIBRARY on the host, over each range. Prints a line for each kernel. A group
+ * shrinks to what the device can hold. Work-items on the host are coroutines, which take turns between
+ * barriers. */
 #include <dlfcn.h>
 #include <ucontext.h>
 
@@ -52,7 +53,7 @@ static void fill(uint32_t *words, size_t count, uint64_t state)
     }
 }
 
-static bool agrees(const char *name, cl_kernel kernel, const char *range)
+static bool agrees(cl_kernel kernel, const char *range)
 {
     char *cross;
     size_t groups = strtoul(range, &cross, 10), size = strtoul(cross + 1, NULL, 10);
@@ -76,8 +77,8 @@ static bool agrees(const char *name, cl_kernel kernel, const char *range)
         run_group_on_host();
     for (int i = 0; i < OUT_WORDS; i++) {
         if (got[i] != wanted[i]) {
-            printf("%s wrong: in groups of %zu, word %d of item %d is %#x, not %#x\n", name, size,
-                   i % OWN_WORDS, i / OWN_WORDS, got[i], wanted[i]);
+            printf("wrong: in groups of %zu, word %d of item %d is %#x, not %#x\n", size, i % OWN_WORDS,
+                   i / OWN_WORDS, got[i], wanted[i]);
             return false;
         }
     }
@@ -96,20 +97,21 @@ int main(int argc, char **argv)
     OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL)); /* PoCL's is no GPU */
     context = CREATE(clCreateContext, NULL, 1, &device, NULL, NULL);
     queue = CREATE(clCreateCommandQueue, context, device, 0);
-    setlinebuf(stdout); /* a later kernel may crash */
+    setbuf(stdout, NULL); /* so that a kernel that crashes is named */
 
     cl_kernel kernels[256];
     cl_uint count;
     OK(clCreateKernelsInProgram(build_program(source, argv[3]), COUNT_OF(kernels), kernels, &count));
-    for (cl_uint i = 0; i < count; i++) {
+    for (size_t i = strtoul(argv[4], NULL, 10); i < count; i++) {
         char name[128];
         OK(clGetKernelInfo(kernels[i], CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL));
         host_kernel = (HostKernel *)dlsym(library, name);
+        printf("%s ", name);
         bool is_right = true;
-        for (int range = 4; range < argc && is_right; range++)
-            is_right = agrees(name, kernels[i], argv[range]);
+        for (int range = 5; range < argc && is_right; range++)
+            is_right = agrees(kernels[i], argv[range]);
         if (is_right)
-            printf("%s right\n", name);
+            puts("right");
     }
     return 0;
 }
