@@ -78,3 +78,20 @@ def test_lanes_keep_what_they_take_out_of_a_loop(gpu):
         OWN(uint)[0] = sum + i;
     }"""
     assert outcomes({"leave": source}, gpu) == {"leave": "right"}
+
+
+@pytest.mark.parametrize("gpu", ["mi210", "r9nano"])
+def test_lanes_leave_two_loops_at_once(gpu):
+    source = """KERNEL(leave) {
+        uint lane = get_local_id(0), sum = in[lane + 64], restarts = 0, trip;
+    again:
+        for (trip = (sum & 2 ? argument : in[lane + 192]) % 4; ++trip <= 4;) {
+            if (lane) {
+                sum = sum * 3 + lane;
+                if (restarts++ < 3)
+                    goto again;
+            }
+        }
+        OWN(uint)[0] = sum;
+    }"""
+    assert outcomes({"leave": source}, gpu) == {"leave": "right"}

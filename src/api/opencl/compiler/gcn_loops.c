@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "api/opencl/compiler/gcn_breaks.h"
 #include "api/opencl/compiler/ir_text.h"
 
 #define PASS "amdgpu-rewrite-undef-for-phi"
@@ -46,7 +47,8 @@ bool settle_loop_exits(const Compilation *job, ToolCall *call)
     const char *passes = "-passes=" PASS;
     for (int i = 1; i < REPEATS; i++)
         passes = arena_format(job->arena, "%s," PASS, passes);
-    TOOL_ADD(&repeat, passes, "-o", "-", tool_add_input(&repeat, ir_in_yaml(job->arena, yaml)));
+    Bytes ir = move_breaks_to_latches(job->arena, ir_in_yaml(job->arena, yaml));
+    TOOL_ADD(&repeat, passes, "-o", "-", tool_add_input(&repeat, ir));
     Bytes settled = tool_run(&repeat, job->log);
     if (!settled.data)
         return false;
