@@ -65,7 +65,7 @@ def compare(source: str, gpu: str, mode: str, options: str, first: int) -> Resul
 
 
 def outcomes(kernels: dict[str, str], gpu: str, mode: str = FUNCTIONAL, options: str = "") -> dict[str, str]:
-    """For each named kernel: `right`, or `wrong`, `refused`, `crashed` (PoCL) or `stopped`, and the details."""
+    """For each named kernel: `right`, or `wrong`, `refused`, `crashed` (PoCL) or `stopped`, with details."""
 
     def outcomes_of(names: list[str]) -> dict[str, str]:
         return outcomes({name: kernels[name] for name in names}, gpu, mode, options)
