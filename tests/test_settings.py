@@ -248,7 +248,7 @@ CASES = {
     "dram.t_ras": Case(80, 160, SCATTERED, settings={"dram.banks": 2}),
     "dram.t_rrd": Case(4, 16, SCATTERED),
     "dram.t_turnaround": Case(0, 100, COPY),
-    "dram.t_refi": Case(4000, 400, READ),
+    "dram.t_refi": Case(4000, 600, READ),
     "dram.t_rfc": Case(0, 300, READ),
 }
 
