@@ -235,6 +235,17 @@ static void allocations()
         CHECK(API(Free)(words));
 }
 
+static void pooled()
+{
+    std::vector<unsigned *> all(count);
+    for (unsigned *&word : all) {
+        CHECK(API(MallocAsync)(reinterpret_cast<void **>(&word), sizeof *word, 0));
+        stir<<<1, 1>>>(word, 1, 1, 1);
+    }
+    for (unsigned *word : all)
+        CHECK(API(FreeAsync)(word, 0));
+}
+
 static void events()
 {
     unsigned *word = zeros<unsigned>(1);
@@ -282,7 +293,8 @@ int main(int argc, char **argv)
         {"stencil", stencil},       {"solve", solve},       {"search", search},
         {"shrink", shrink},         {"products", products}, {"surprises", surprises},
         {"concurrent", concurrent}, {"launches", launches}, {"allocations", allocations},
-        {"events", events},         {"streams", streams},   {"memory", memory}};
+        {"pooled", pooled},         {"events", events},     {"streams", streams},
+        {"memory", memory}};
     count = std::atoi(argv[2]);
     size = argc > 3 ? std::atoi(argv[3]) : 0;
     API(Event_t) start, end;

@@ -68,7 +68,8 @@ struct Device {
     AddressSpace *memory;
     LIST(Module *) modules;
     LIST(Pool *) pools;
-    LIST(PoolBlock *) blocks;
+    struct htab *blocks; /* by base; NULL before the first */
+    LIST(PoolBlock *) unallocated_blocks;
     Heap *heap;
     Engine *engine; /* use engine_of, unless a kernel is running */
     FaultKind fault;
@@ -144,7 +145,7 @@ void note_transfer(Device *device, Address to, Address from, uint64_t size);
 
 /* pools.c */
 
-void block_allocate(PoolBlock *block);
+void block_allocate(Device *device, PoolBlock *block);
 void pools_trim(Device *device);
 void pools_free_blocks(Device *device);
 

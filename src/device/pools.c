@@ -1,5 +1,6 @@
 #include "device/pools.h"
 
+#include <libiberty/hashtab.h>
 #include <stdlib.h>
 
 #include "device/internal.h"
@@ -34,10 +35,33 @@ void pools_trim(Device *device)
         device_trim_pool(*pool, (*pool)->keep_bytes);
 }
 
+static hashval_t hash_of_base(Address base) { return htab_hash_pointer(host_pointer(base)); }
+static hashval_t block_hash(const void *block) { return hash_of_base(((const PoolBlock *)block)->base); }
+static int block_is_at(const void *block, const void *base)
+{
+    return ((const PoolBlock *)block)->base == *(const Address *)base;
+}
+
+static void add_to_unallocated(Device *device, PoolBlock *block)
+{
+    block->allocated = false;
+    block->place = device->unallocated_blocks.count;
+    LIST_PUSH(device->unallocated_blocks, block);
+}
+
+static void take_from_unallocated(Device *device, PoolBlock *block)
+{
+    PoolBlock **blocks = device->unallocated_blocks.items;
+    blocks[block->place] = blocks[--device->unallocated_blocks.count];
+    blocks[block->place]->place = block->place;
+    block->allocated = true;
+}
+
 static void destroy_block(Device *device, Resource *resource)
 {
     PoolBlock *block = (PoolBlock *)resource;
-    LIST_REMOVE_VALUE(device->blocks, block);
+    take_from_unallocated(device, block);
+    htab_remove_elt_with_hash(device->blocks, &block->base, block_hash(block));
     address_space_release(device->memory, block->base);
     resource_release(device, &block->pool->resource, 1);
     free(block);
@@ -49,9 +73,16 @@ PoolBlock *device_create_block(Device *device, Pool *pool, uint64_t size)
     if (!base)
         return NULL;
     PoolBlock *block = allocate(1, sizeof *block);
-    *block = (PoolBlock){.resource = {1, destroy_block}, .pool = pool, .base = base, .size = size};
+    *block = (PoolBlock){.resource = {1, destroy_block},
+                         .pool = pool,
+                         .base = base,
+                         .size = size,
+                         .serial = device_region(device, base)->serial};
     resource_retain(&pool->resource, 1);
-    LIST_PUSH(device->blocks, block);
+    if (!device->blocks)
+        device->blocks = htab_create(16, block_hash, block_is_at, NULL);
+    *htab_find_slot_with_hash(device->blocks, &base, block_hash(block), INSERT) = block;
+    add_to_unallocated(device, block);
     return block;
 }
 
@@ -62,12 +93,15 @@ PoolBlock *device_block_for_queue(Device *device, Pool *pool, uint64_t size, con
     if (pool->max_bytes && size > round_up(pool->max_bytes, RESERVATION_STEP) - pool->used.current)
         return NULL;
     /* Under --check a stale pointer must not reach the next block. */
-    for (size_t i = device->options.checks ? 0 : device->blocks.count; i-- > 0;) {
-        PoolBlock *block = device->blocks.items[i];
-        if (!block->allocated && block->pool == pool && block->size == size &&
-            block->freed_in == queue->info.id)
-            return (PoolBlock *)resource_retain(&block->resource, 1);
+    PoolBlock *newest = NULL;
+    for (size_t i = device->options.checks ? 0 : device->unallocated_blocks.count; i-- > 0;) {
+        PoolBlock *block = device->unallocated_blocks.items[i];
+        if (block->pool == pool && block->size == size && block->freed_in == queue->info.id &&
+            (!newest || block->serial > newest->serial))
+            newest = block;
     }
+    if (newest)
+        return (PoolBlock *)resource_retain(&newest->resource, 1);
     if (size > device_free_bytes(device))
         device_finish(device);
     return device_create_block(device, pool, size);
@@ -75,16 +109,14 @@ PoolBlock *device_block_for_queue(Device *device, Pool *pool, uint64_t size, con
 
 PoolBlock *device_find_block(Device *device, Address base)
 {
-    for (size_t i = device->blocks.count; i-- > 0;)
-        if (device->blocks.items[i]->base == base)
-            return device->blocks.items[i];
-    return NULL;
+    return device->blocks ? htab_find_with_hash(device->blocks, &base, hash_of_base(base)) : NULL;
 }
 
-void block_allocate(PoolBlock *block)
+void block_allocate(Device *device, PoolBlock *block)
 {
     Pool *pool = block->pool;
-    block->allocated = true;
+    if (!block->allocated)
+        take_from_unallocated(device, block);
     resource_retain(&block->resource, 1);
     set_gauge(&pool->used, pool->used.current + block->size);
     set_gauge(&pool->reserved,
@@ -95,13 +127,19 @@ void device_free_block(Device *device, PoolBlock *block)
 {
     if (!block->allocated)
         return;
-    block->allocated = false;
+    add_to_unallocated(device, block);
     block->pool->used.current -= block->size;
     resource_release(device, &block->resource, 1);
 }
 
+static int free_block_in(void **slot, void *device)
+{
+    device_free_block(device, *slot);
+    return true;
+}
+
 void pools_free_blocks(Device *device)
 {
-    for (size_t i = device->blocks.count; i-- > 0;)
-        device_free_block(device, device->blocks.items[i]);
+    if (device->blocks)
+        htab_traverse_noresize(device->blocks, free_block_in, device);
 }

@@ -23,7 +23,8 @@ typedef struct {
     Resource resource;
     Pool *pool;
     Address base;
-    uint64_t size;
+    uint64_t size, serial;
+    size_t place;      /* among the device's unallocated blocks */
     bool allocated;    /* by the work that has been submitted so far */
     uint64_t freed_in; /* the id of a queue */
     unsigned flags;    /* the API's own */

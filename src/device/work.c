@@ -57,10 +57,10 @@ static void complete_allocation(Device *device, Command *command)
     let_go(device, command);
 }
 
-static Command *allocation_create(PoolBlock *block)
+static Command *allocation_create(Device *device, PoolBlock *block)
 {
     static const CommandType type = {.complete = complete_allocation};
-    block_allocate(block);
+    block_allocate(device, block);
     return hold(&type, &block->resource, 1);
 }
 
@@ -88,7 +88,7 @@ static Command *command_for(Device *device, const Work *work, uint64_t queue_id)
     case WORK_HOST: return host_call_create(&work->host);
     case WORK_RECORD: return record_create((DeviceEvent *)work->resource);
     case WORK_AWAIT: return await_create((DeviceEvent *)work->resource);
-    case WORK_ALLOCATE: return allocation_create((PoolBlock *)work->resource);
+    case WORK_ALLOCATE: return allocation_create(device, (PoolBlock *)work->resource);
     case WORK_FREE: return free_create(device, (PoolBlock *)work->resource, queue_id);
     default: return marker_create();
     }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "exec/lane_runs.h"
+
 enum { SIZE_BITS = 16, WORD_BYTES = sizeof(uint64_t), MAX_PIECE_BYTES = 1 << (SIZE_BITS - 1) };
 
 ALWAYS_INLINE uint64_t *put_piece(uint64_t *next, Address address, size_t size)
@@ -32,9 +34,13 @@ void journal_keep_access(Journal *journal, const Access *access, LaneMask lanes)
     }
     LIST_RESERVE(journal->words, journal->words.count + MAX_LANES * (size / WORD_BYTES + 2));
     uint64_t *words = journal->words.items, *next = words + journal->words.count;
-    FOR_EACH_LANE(lane, lanes) /* a constant size makes the copy one move */
-        next = size == 4 ? put_piece(next, access->address[lane], 4)
-                         : put_piece(next, access->address[lane], size);
+    for (LaneRuns runs = lane_runs(access->address, lanes, size); runs.firsts;) {
+        Address first, last;
+        lane_runs_take(&runs, access->address, &first, &last);
+        /* A constant size makes the copy one move. */
+        next = last - first + size == 4 ? put_piece(next, first, 4)
+                                        : put_piece(next, first, last - first + size);
+    }
     journal->words.count = (size_t)(next - words);
 }
 

@@ -7,19 +7,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_KINDS = 256, AVERAGED_SAMPLES = 4, GAP_GROWTH = 8, MAX_GAP = 256 };
+enum { MAX_KINDS = 256, AVERAGED_SAMPLES = 4, GAP_GROWTH = 8, MAX_GAP = 256, MOST_LEEWAY = 2 };
 
 /* Samples that vary by this share are MAX_GAP launches apart. The gap falls with the variance, which keeps
  * the error of the sum about the same. */
 static const double STEADY_DEVIATION = 0.01;
 
+/* A sample that is unlike every kind, but within this distance of one that would have estimated it with this
+ * error, widens that kind. */
+static const double WIDENING_DISTANCE = 10, WIDENING_ERROR = 0.03;
+
+/* A kind starts as if it had had a sample with this much more work, which showed its neighbour's slope. */
+static const double PRIOR_GROWTH = 0.03;
+
 typedef struct Kind {
-    Signature signature; /* of its first sample, to which the figures are scaled */
+    Span span; /* the figures are scaled to its first signature */
     unsigned samples, gap, since_sample;
-    double cycles, variance; /* the second is relative */
+    double cycles, variance;                /* the second is relative */
+    double growth_squares, growth_products; /* the sums from which time is fitted to work */
+    double leeway; /* the more of its time is the launch's fixed cost, the less its counts matter */
     double counters[COUNTER_COUNT];
-    uint64_t executions[];
 } Kind;
+
+static void kind_free(Kind *kind)
+{
+    free(kind->span.first.executions);
+    free(kind);
+}
 
 static hashval_t samples_hash(const void *samples)
 {
@@ -35,7 +49,7 @@ static void samples_free(void *entry)
 {
     KernelSamples *samples = entry;
     LIST_EACH(kind, samples->kinds)
-        free(*kind);
+        kind_free(*kind);
     free(samples->kinds.items);
     free(samples);
 }
@@ -83,15 +97,15 @@ static Kind *take_out(KernelSamples *samples, Kind **place)
     return kind;
 }
 
-/* The nearest that is alike, or NULL. */
-static Kind *use_kind(KernelSamples *samples, const Signature *signature)
+/* The nearest within `*distance`, which it sets; or NULL. */
+static Kind *use_kind(KernelSamples *samples, const Signature *signature, double *distance)
 {
     Kind **nearest = NULL;
-    double least = 1;
-    for (size_t index = samples->kinds.count; index-- > 0 && least > 0;) {
-        double distance = signature_distance(&samples->kinds.items[index]->signature, signature);
-        if (distance < least) {
-            least = distance;
+    for (size_t index = samples->kinds.count; index-- > 0 && *distance > 0;) {
+        const Kind *kind = samples->kinds.items[index];
+        double own = span_distance(&kind->span, signature, *distance * kind->leeway) / kind->leeway;
+        if (own < *distance) {
+            *distance = own;
             nearest = &samples->kinds.items[index];
         }
     }
@@ -101,54 +115,66 @@ static Kind *use_kind(KernelSamples *samples, const Signature *signature)
     return samples->kinds.items[samples->kinds.count++] = kind;
 }
 
-static double growth(const Kind *kind, const Signature *other)
+/* In work, as a share of the kind's own. */
+static double growth_of(const Kind *kind, const Signature *signature)
 {
-    return (double)other->warp_instructions / (double)max_u64(kind->signature.warp_instructions, 1) - 1;
+    return (double)signature->counts[COUNT_WARP_INSTRUCTIONS] /
+               (double)max_u64(kind->span.first.counts[COUNT_WARP_INSTRUCTIONS], 1) -
+           1;
 }
 
-/* How much longer than the kind's own a launch takes. Time follows the instructions as far as it does towards
- * the nearest other kind, and at most in proportion. */
-static double scale_of(const KernelSamples *samples, const Kind *kind, const Signature *signature)
+/* Time grows with the work, and at most in proportion. */
+static double within_reason(double slope) { return fmin(fmax(slope, 0), 1); }
+
+static double scale_of(const Kind *kind, const Signature *signature)
 {
-    static const double LEAST_BASIS = 0.03;
-    double wanted = growth(kind, signature), share = 0.5, least = INFINITY;
-    if (wanted == 0)
-        return 1;
-    LIST_EACH(other, samples->kinds) {
-        double basis = growth(kind, &(*other)->signature);
-        double distance =
-            fabs(basis) < LEAST_BASIS ? INFINITY : signature_distance(&(*other)->signature, signature);
-        if (distance < least) {
-            least = distance;
-            share = ((*other)->cycles / kind->cycles - 1) / basis;
-        }
-    }
-    return 1 + wanted * fmin(fmax(share, 0), 1);
+    return 1 + growth_of(kind, signature) * within_reason(kind->growth_products / kind->growth_squares);
 }
 
 bool samples_estimate(KernelSamples *samples, const Signature *signature, Cycle *cycles, Counters *counters)
 {
-    Kind *kind = use_kind(samples, signature);
+    Kind *kind = use_kind(samples, signature, &(double){1});
     if (!kind || ++kind->since_sample >= kind->gap)
         return false;
-    double scale = scale_of(samples, kind, signature);
+    double scale = scale_of(kind, signature);
     *cycles = max_u64((Cycle)llround(kind->cycles * scale), 1);
     for (size_t i = 0; i < COUNTER_COUNT; i++)
         counters->values[i] = (uint64_t)(int64_t)(kind->counters[i] * scale + 0.5); // NOLINT(*-roundings)
     return true;
 }
 
-static Kind *add_kind(KernelSamples *samples, const Signature *signature)
+/* `neighbour` may be NULL. */
+static Kind *add_kind(KernelSamples *samples, const Signature *signature, double cycles,
+                      const Kind *neighbour)
 {
+    Kind *kind = allocate(1, sizeof *kind);
+    span_init(&kind->span, signature);
+    double growth = neighbour ? growth_of(kind, &neighbour->span.first) : 0;
+    double slope =
+        neighbour && fabs(growth) >= PRIOR_GROWTH ? (neighbour->cycles / cycles - 1) / growth : 0.5;
+    kind->growth_squares = PRIOR_GROWTH * PRIOR_GROWTH;
+    kind->growth_products = kind->growth_squares * within_reason(slope);
+    kind->gap = (unsigned)max_u64(samples->last_gap / GAP_GROWTH, 1);
     if (samples->kinds.count == MAX_KINDS)
-        free(take_out(samples, samples->kinds.items));
-    size_t bytes = signature->code_count * sizeof *signature->executions;
-    Kind *kind = allocate(1, sizeof *kind + bytes);
-    kind->signature = *signature;
-    kind->signature.executions = memcpy(kind->executions, signature->executions, bytes);
-    kind->gap = 1;
+        kind_free(take_out(samples, samples->kinds.items));
     LIST_PUSH(samples->kinds, kind);
     return kind;
+}
+
+static double error_of(const Kind *kind, const Signature *signature, double cycles)
+{
+    return cycles / (kind->cycles * scale_of(kind, signature)) - 1;
+}
+
+static Kind *kind_of_sample(KernelSamples *samples, const Signature *signature, double cycles)
+{
+    double distance = INFINITY;
+    Kind *nearest = use_kind(samples, signature, &distance);
+    if (distance <= WIDENING_DISTANCE && fabs(error_of(nearest, signature, cycles)) <= WIDENING_ERROR)
+        span_widen(&nearest->span, signature);
+    else if (distance >= 1)
+        return add_kind(samples, signature, cycles, nearest);
+    return nearest;
 }
 
 static unsigned next_gap(const Kind *kind)
@@ -160,22 +186,29 @@ static unsigned next_gap(const Kind *kind)
 
 void samples_add(KernelSamples *samples, const Signature *signature, const Launch *launch)
 {
-    Kind *kind = use_kind(samples, signature) ?: add_kind(samples, signature);
-    double scale = scale_of(samples, kind, signature), cycles = (double)(launch->end - launch->start) / scale;
+    double cycles = (double)(launch->end - launch->start);
+    Kind *kind = kind_of_sample(samples, signature, cycles);
     if (kind->samples) {
+        double growth = growth_of(kind, signature);
+        kind->growth_squares += growth * growth;
+        kind->growth_products += growth * (cycles / kind->cycles - 1);
         /* Two samples are apart by the square root of two times the deviation. */
-        double error = cycles / kind->cycles - 1;
+        double error = error_of(kind, signature, cycles);
         kind->variance +=
             (error * error / 2 - kind->variance) / (double)min_u64(kind->samples, AVERAGED_SAMPLES);
     }
-    double weight = 1 / (double)min_u64(++kind->samples, AVERAGED_SAMPLES);
-    kind->cycles += weight * (cycles - kind->cycles);
+    double scale = scale_of(kind, signature), weight = 1 / (double)min_u64(++kind->samples, AVERAGED_SAMPLES);
+    kind->cycles += weight * (cycles / scale - kind->cycles);
     for (size_t i = 0; i < COUNTER_COUNT; i++) {
         uint64_t count = 0;
         for (unsigned thread = 0; thread < launch->tally_count; thread++)
             count += launch->tallies[thread]->counters.values[i];
         kind->counters[i] += weight * ((double)count / scale - kind->counters[i]);
     }
+    double fixed = (double)launch->config->dispatch_launch_latency;
+    kind->leeway = kind->cycles / fmax(kind->cycles - fixed, kind->cycles / MOST_LEEWAY);
     kind->gap = next_gap(kind);
     kind->since_sample = 0;
+    if (kind->samples > 1)
+        samples->last_gap = kind->gap;
 }

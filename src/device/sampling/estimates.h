@@ -8,6 +8,7 @@ typedef struct {
     const Module *module;
     LIST(struct Kind *) kinds;  /* of launches that are alike; the latest used is last */
     uint64_t most_instructions; /* of its timed launches; 0 before the first */
+    unsigned last_gap;          /* between samples, of the last kind to be timed again */
     bool is_always_timed;
 } KernelSamples;
 

@@ -33,31 +33,33 @@ void recent_lines_add_transfer(RecentLines *recent, Address address, uint64_t si
 
 Signature signature_of(const Launch *launch, const Recorder *recorder, RecentLines *recent)
 {
-    Tally *tally = launch->tallies[0];
+    const AccessCounts *accesses = &recorder->counts;
     Signature signature = {
         .shape = {.dynamic_shared_bytes = launch->dynamic_shared_bytes,
                   .carveout_percent = launch->carveout_percent},
-        .groups = launch->group_count,
-        .groups_on_a_core = divide_up(launch->group_count, launch->config->core_count),
-        .warp_instructions = launch_warp_instructions(launch),
-        .thread_instructions = launch_thread_instructions(launch),
-        .accesses = recorder->counts,
-        .executions = tally->executions,
+        .counts =
+            {
+                [COUNT_GROUPS] = launch->group_count,
+                [COUNT_GROUPS_ON_A_CORE] = divide_up(launch->group_count, launch->config->core_count),
+                [COUNT_WARP_INSTRUCTIONS] = launch_warp_instructions(launch),
+                [COUNT_THREAD_INSTRUCTIONS] = launch_thread_instructions(launch),
+                [COUNT_LINES] = accesses->lines,
+                [COUNT_STRIDES] = accesses->strides,
+                [COUNT_SLEEP] = accesses->sleep,
+                [COUNT_LONGEST_WARP] = accesses->longest_warp,
+                [COUNT_HEAVIEST_GROUP] = accesses->heaviest_group,
+            },
+        .executions = launch->tallies[0]->executions,
         .code_count = launch->kernel->code_count,
     };
     memcpy(signature.shape.block, launch->block, sizeof launch->block);
     memcpy(signature.shape.cluster, launch->cluster, sizeof launch->cluster);
     LIST_EACH(use, recorder->history->uses)
-        signature.cold_lines += add_line(recent, use->line);
+        signature.counts[COUNT_COLD_LINES] += add_line(recent, use->line);
     return signature;
 }
 
 static uint64_t difference(uint64_t a, uint64_t b) { return a > b ? a - b : b - a; }
-
-static double share_apart(uint64_t a, uint64_t b, uint64_t least)
-{
-    return (double)difference(a, b) / (double)max_u64(max_u64(a, b), max_u64(least, 1));
-}
 
 static double paths_apart(const Signature *a, const Signature *b)
 {
@@ -69,23 +71,37 @@ static double paths_apart(const Signature *a, const Signature *b)
     return (double)apart / (double)all;
 }
 
-double signature_distance(const Signature *a, const Signature *b)
+void span_init(Span *span, const Signature *first)
 {
-    if (memcmp(&a->shape, &b->shape, sizeof a->shape) != 0)
+    *span = (Span){.first = *first};
+    size_t bytes = first->code_count * sizeof *first->executions;
+    span->first.executions = memcpy(allocate(1, bytes), first->executions, bytes);
+    memcpy(span->least, first->counts, sizeof span->least);
+    memcpy(span->most, first->counts, sizeof span->most);
+}
+
+void span_widen(Span *span, const Signature *signature)
+{
+    for (SignatureCount i = 0; i < SIGNATURE_COUNTS; i++) {
+        span->least[i] = min_u64(span->least[i], signature->counts[i]);
+        span->most[i] = max_u64(span->most[i], signature->counts[i]);
+    }
+    span->most_paths_apart = fmax(span->most_paths_apart, paths_apart(&span->first, signature));
+}
+
+double span_distance(const Span *span, const Signature *signature, double enough)
+{
+    if (memcmp(&span->first.shape, &signature->shape, sizeof(Shape)) != 0)
         return INFINITY;
-#define APART(count) share_apart(a->count, b->count, 0)
-    const double sums[] = {
-        APART(groups),
-        APART(groups_on_a_core),
-        APART(warp_instructions),
-        APART(thread_instructions),
-        APART(accesses.lines),
-        APART(accesses.strides),
-        APART(accesses.sleep),
-        share_apart(a->cold_lines, b->cold_lines, a->accesses.lines / LINES_THAT_HIDE_A_COLD_ONE),
-    };
-    double distance = fmax(APART(accesses.longest_warp), APART(accesses.heaviest_group)) / EXTREME_TOLERANCE;
-    for (size_t i = 0; i < COUNT_OF(sums); i++)
-        distance = fmax(distance, sums[i] / SUM_TOLERANCE);
-    return distance > 1 ? distance : fmax(distance, paths_apart(a, b) / SUM_TOLERANCE);
+    double distance = 0;
+    for (SignatureCount i = 0; i < SIGNATURE_COUNTS && distance <= enough; i++) {
+        uint64_t count = signature->counts[i], edge = min_u64(max_u64(count, span->least[i]), span->most[i]);
+        uint64_t floor =
+            i == COUNT_COLD_LINES ? signature->counts[COUNT_LINES] / LINES_THAT_HIDE_A_COLD_ONE : 0;
+        double share = (double)difference(count, edge) / (double)max_u64(max_u64(count, edge), floor + 1);
+        distance = fmax(distance, share / (i < COUNT_LONGEST_WARP ? SUM_TOLERANCE : EXTREME_TOLERANCE));
+    }
+    if (distance > enough)
+        return distance;
+    return fmax(distance, (paths_apart(&span->first, signature) - span->most_paths_apart) / SUM_TOLERANCE);
 }

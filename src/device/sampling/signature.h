@@ -10,15 +10,33 @@ typedef struct {
     int carveout_percent;
 } Shape;
 
+typedef enum {
+    COUNT_GROUPS,
+    COUNT_GROUPS_ON_A_CORE,
+    COUNT_WARP_INSTRUCTIONS,
+    COUNT_THREAD_INSTRUCTIONS,
+    COUNT_LINES,
+    COUNT_COLD_LINES, /* those that were probably not in the L2 */
+    COUNT_STRIDES,
+    COUNT_SLEEP,
+    COUNT_LONGEST_WARP, /* from here on they are extremes, not sums */
+    COUNT_HEAVIEST_GROUP,
+    SIGNATURE_COUNTS
+} SignatureCount;
+
 typedef struct {
     Shape shape;
-    uint64_t groups, groups_on_a_core;
-    uint64_t warp_instructions, thread_instructions;
-    AccessCounts accesses;
-    uint64_t cold_lines;  /* those that were probably not in the L2 */
+    uint64_t counts[SIGNATURE_COUNTS];
     uint64_t *executions; /* by pc */
     uint32_t code_count;
 } Signature;
+
+/* The signatures between some that have taken the same time. */
+typedef struct {
+    Signature first; /* which owns its executions */
+    uint64_t least[SIGNATURE_COUNTS], most[SIGNATURE_COUNTS];
+    double most_paths_apart; /* from the first */
+} Span;
 
 /* A rough, direct-mapped stand-in for the L2, which is cheap enough to see every access. */
 typedef struct {
@@ -32,5 +50,9 @@ void recent_lines_add_transfer(RecentLines *recent, Address address, uint64_t si
 /* Of a finished launch, whose executions it borrows. Adds its lines to the recent ones. */
 Signature signature_of(const Launch *launch, const Recorder *recorder, RecentLines *recent);
 
-/* The largest of the differences, each in units of what it may be. Up to 1, the launches count as alike. */
-double signature_distance(const Signature *a, const Signature *b);
+void span_init(Span *span, const Signature *first);
+void span_widen(Span *span, const Signature *signature);
+
+/* How far outside the span its farthest count lies, in units of what counts as alike. It may stop looking
+ * once that is beyond `enough`. */
+double span_distance(const Span *span, const Signature *signature, double enough);

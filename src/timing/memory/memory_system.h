@@ -52,12 +52,15 @@ Cycle memory_next_work(MemorySystem *memory);
 void memory_note_write(MemorySystem *memory, Address address, uint64_t size);
 
 /* What some accesses to a line add up to, in masks of sectors. */
-typedef struct {
-    uint64_t line : 40;
-    uint64_t dirtied : 4, cleaned : 4; /* by kernels, and before that by copies from the host */
-    /* A mask for the even cores' side of the L2, and above it one for the odd cores'. */
-    uint64_t stale : 8; /* in a copy on that side, through a write from elsewhere */
-    uint64_t read : 8;  /* since then */
+typedef union {
+    struct {
+        uint64_t line : 40;
+        uint64_t dirtied : 4, cleaned : 4; /* by kernels, and before that by copies from the host */
+        /* A mask for the even cores' side of the L2, and above it one for the odd cores'. */
+        uint64_t stale : 8; /* in a copy on that side, through a write from elsewhere */
+        uint64_t read : 8;  /* since then */
+    };
+    uint64_t bits;
 } LineUse;
 
 /* Leaves the L2 as those accesses would have, taking no time. */

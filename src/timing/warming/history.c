@@ -32,10 +32,8 @@ void history_clear(History *history)
 
 static void merge(LineUse *later, LineUse earlier)
 {
-    later->dirtied |= earlier.dirtied & ~later->cleaned;
-    later->cleaned |= earlier.cleaned;
-    later->read |= earlier.read & ~later->stale;
-    later->stale |= earlier.stale;
+    LineUse undone = {.dirtied = later->cleaned, .read = later->stale};
+    later->bits |= earlier.bits & ~undone.bits;
 }
 
 /* It works backwards, so what lies between two uses of a line has been merged already. If that would have
@@ -43,11 +41,13 @@ static void merge(LineUse *later, LineUse earlier)
 void history_compact(History *history)
 {
     LineUse *uses = history->uses.items;
-    size_t count = history->uses.count, first = count;
-    for (size_t next = count; next-- > 0 && count - first < HORIZON * history->l2_lines;) {
+    uint32_t *places = history->places;
+    unsigned bits = history->index_bits;
+    size_t count = history->uses.count, first = count, l2_lines = history->l2_lines;
+    for (size_t next = count; next-- > 0 && count - first < HORIZON * l2_lines;) {
         LineUse use = uses[next];
-        uint32_t *place = &history->places[line_index(use.line, history->index_bits)];
-        if (*place - first < min_u64(count - first, history->l2_lines) && uses[*place].line == use.line) {
+        uint32_t *place = &places[line_index(use.line, bits)];
+        if (*place - first < min_u64(count - first, l2_lines) && uses[*place].line == use.line) {
             merge(&uses[*place], use);
         } else {
             uses[--first] = use;
@@ -58,23 +58,6 @@ void history_compact(History *history)
     if (first)
         memmove(uses, uses + first, history->uses.count * sizeof *uses);
     history->compact_at = max_u64(4 * history->uses.count, LEAST_USES);
-}
-
-size_t history_add_range(History *history, LineUse like, Address address, uint64_t size)
-{
-    if (!size)
-        return 0;
-    Address last = address + size - 1;
-    uint64_t line = address / LINE_BYTES;
-    size_t count = last / LINE_BYTES - line + 1;
-    LineUse *next = history_extend(history, count);
-    unsigned all = (unsigned)low_bits(LINE_SECTORS),
-             sectors = all << address % LINE_BYTES / SECTOR_BYTES & all;
-    for (; line < last / LINE_BYTES; sectors = all)
-        *next++ = use_of_sectors(like, line++, sectors);
-    *next = use_of_sectors(like, line, sectors & ((2U << last % LINE_BYTES / SECTOR_BYTES) - 1));
-    history->uses.count += count;
-    return count;
 }
 
 void history_add_transfer(History *history, Address address, uint64_t size)

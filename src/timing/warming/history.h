@@ -26,23 +26,38 @@ static inline LineUse *history_extend(History *history, size_t count)
     return history->uses.items + history->uses.count;
 }
 
-/* Adds `like` for each line of a range of bytes, with its masks cut to the range. Returns the lines. */
-size_t history_add_range(History *history, LineUse like, Address address, uint64_t size);
+static inline LineUse use_of_sectors(LineUse like, uint64_t line, unsigned sectors)
+{
+    const LineUse first_sector = {.dirtied = 1, .cleaned = 1, .stale = 0x11, .read = 0x11};
+    return (LineUse){.bits = line | (like.bits & first_sector.bits * sectors)};
+}
+
+/* Stores `like` for each line from the byte `first` to `last`, with its masks cut to that range. */
+ALWAYS_INLINE LineUse *put_uses(LineUse *next, LineUse like, Address first, Address last)
+{
+    unsigned sectors = 0xfU << first % LINE_BYTES / SECTOR_BYTES & 0xf;
+    uint64_t line = first / LINE_BYTES;
+    for (; line < last / LINE_BYTES; sectors = 0xf)
+        *next++ = use_of_sectors(like, line++, sectors);
+    *next = use_of_sectors(like, line, sectors & ((2U << last % LINE_BYTES / SECTOR_BYTES) - 1));
+    return next + 1;
+}
+
+/* Returns the lines. */
+ALWAYS_INLINE size_t history_add_range(History *history, LineUse like, Address address, uint64_t size)
+{
+    if (!size)
+        return 0;
+    LineUse *start = history_extend(history, size / LINE_BYTES + 2);
+    size_t count = (size_t)(put_uses(start, like, address, address + size - 1) - start);
+    history->uses.count += count;
+    return count;
+}
 
 /* A copy or a fill, of which only the tail can stay in the L2. */
 void history_add_transfer(History *history, Address address, uint64_t size);
 
 void history_append(History *history, const History *later);
-
-static inline LineUse use_of_sectors(LineUse like, uint64_t line, unsigned sectors)
-{
-    uint64_t bits, masks;
-    _Static_assert(sizeof like == sizeof bits, "the line, and six masks above it");
-    __builtin_memcpy(&masks, &like, sizeof masks);
-    bits = line | (masks & (uint64_t)sectors * 0x111111 << 40);
-    __builtin_memcpy(&like, &bits, sizeof bits);
-    return like;
-}
 
 /* An index into a table of lines, which keeps neighbours together. */
 static inline size_t line_index(uint64_t line, unsigned bits)

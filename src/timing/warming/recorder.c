@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "exec/bulk_copy.h"
+#include "exec/lane_runs.h"
 
 /* The first work-groups go to the cores in turn, and the rest to whichever has room, which is left to chance.
  */
@@ -18,7 +19,7 @@ static void meet_group(Recorder *recorder, const Exec *x)
     memset(recorder->accesses, 0, x->group->warp_count * sizeof *recorder->accesses);
 }
 
-static void count_access(Recorder *recorder, const Exec *x)
+ALWAYS_INLINE void count_access(Recorder *recorder, const Exec *x)
 {
     if (recorder->launch != x->launch->number ||
         memcmp(recorder->group, x->group->id, sizeof recorder->group) != 0)
@@ -38,25 +39,29 @@ static LineUse use_like(const Recorder *recorder, uint32_t kind)
                              : (LineUse){.read = own_side};
 }
 
-/* Only neighbouring lanes share a use. Each is taken to stay within the piece that a miss fetches. */
+/* Each lane is taken to stay within its sector. A miss fetches whole pieces. */
 ALWAYS_INLINE void add_addresses(Recorder *recorder, LineUse like, const Address *addresses, LaneMask lanes,
                                  uint64_t piece_bytes)
 {
     History *history = recorder->history;
-    LineUse *first = history_extend(history, MAX_LANES), *next = first;
-    uint64_t line = addresses[lowest_bit(lanes)] / LINE_BYTES;
-    unsigned sectors = 0;
-    FOR_EACH_LANE(lane, lanes) {
-        if (addresses[lane] / LINE_BYTES != line) {
-            *next++ = use_of_sectors(like, line, whole_pieces(sectors, piece_bytes));
-            line = addresses[lane] / LINE_BYTES;
-            sectors = 0;
-        }
-        sectors |= 1U << addresses[lane] % LINE_BYTES / SECTOR_BYTES;
+    LineUse *start = history_extend(history, MAX_LANES), *next = start;
+    LaneRuns runs = lane_runs(addresses, lanes, SECTOR_BYTES);
+    if (2 * count_bits(runs.firsts) > count_bits(lanes)) {
+        LineUse by_sector[LINE_SECTORS];
+        for (unsigned sector = 0; sector < LINE_SECTORS; sector++)
+            by_sector[sector] = use_of_sectors(like, 0, whole_pieces(1U << sector, piece_bytes));
+        FOR_EACH_LANE(lane, lanes)
+            next++->bits =
+                addresses[lane] / LINE_BYTES | by_sector[addresses[lane] % LINE_BYTES / SECTOR_BYTES].bits;
+        runs.firsts = 0;
     }
-    *next++ = use_of_sectors(like, line, whole_pieces(sectors, piece_bytes));
-    history->uses.count += (size_t)(next - first);
-    recorder->counts.lines += (size_t)(next - first);
+    while (runs.firsts) {
+        Address first, last;
+        lane_runs_take(&runs, addresses, &first, &last);
+        next = put_uses(next, like, first & ~(piece_bytes - 1), last | (piece_bytes - 1));
+    }
+    history->uses.count += (size_t)(next - start);
+    recorder->counts.lines += (size_t)(next - start);
 }
 
 static void record_access(Recorder *recorder, const Exec *x, const Insn *in)
