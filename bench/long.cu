@@ -43,6 +43,21 @@ static void stencil()
     add_to_checksum(from, size * size);
 }
 
+__global__ void accumulate(int length, const unsigned *x, unsigned *y)
+{
+    for (int at = thread_index(); at < length; at += gridDim.x * BLOCK)
+        y[at] += 3 * x[at] + 1;
+}
+
+// Few work-groups, each of which strides through the whole of two vectors.
+static void vectors()
+{
+    unsigned *x = zeros<unsigned>(size), *y = zeros<unsigned>(size);
+    for (int step = 0; step < count; step++, std::swap(x, y))
+        accumulate<<<160, BLOCK>>>(size, x, y);
+    add_to_checksum(x, size);
+}
+
 namespace solver
 {
 __global__ void multiply(int rows, const int *first, const int *columns, const unsigned *x, unsigned *y)
@@ -290,11 +305,11 @@ static void memory()
 int main(int argc, char **argv)
 {
     std::map<std::string, void (*)()> programs = {
-        {"stencil", stencil},       {"solve", solve},       {"search", search},
-        {"shrink", shrink},         {"products", products}, {"surprises", surprises},
-        {"concurrent", concurrent}, {"launches", launches}, {"allocations", allocations},
-        {"pooled", pooled},         {"events", events},     {"streams", streams},
-        {"memory", memory}};
+        {"stencil", stencil},         {"vectors", vectors},       {"solve", solve},
+        {"search", search},           {"shrink", shrink},         {"products", products},
+        {"surprises", surprises},     {"concurrent", concurrent}, {"launches", launches},
+        {"allocations", allocations}, {"pooled", pooled},         {"events", events},
+        {"streams", streams},         {"memory", memory}};
     count = std::atoi(argv[2]);
     size = argc > 3 ? std::atoi(argv[3]) : 0;
     API(Event_t) start, end;

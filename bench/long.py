@@ -22,6 +22,7 @@ from harness import AMD_PRESETS, HEDDLE, compile_cuda, compile_hip
 SOURCE = Path(__file__).with_suffix(".cu")
 SIZES = {
     "stencil": 256,
+    "vectors": 131072,
     "solve": 16384,
     "search": 16384,
     "shrink": 192,

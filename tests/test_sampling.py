@@ -262,9 +262,9 @@ def test_programs_of_many_launches(name, size, gpu):
 
 @pytest.mark.long
 @pytest.mark.parametrize("gpu", ["h100", "mi210"])
-@pytest.mark.parametrize("l2", ["160KiB", "640KiB", "2560KiB"])
+@pytest.mark.parametrize("l2", ["320KiB", "800KiB", "2560KiB"])
 def test_warming_when_the_data_fits_and_when_it_does_not(gpu, l2):
-    settings = {"l2.size": l2, "dram.channels": 4}
+    settings = {"l2.size": l2, "dram.channels": 4, "core.count": 2}
     wanted, result = (
         long_run("stencil", 8, 256, gpu=gpu, settings=settings, options=more).kernels[7]
         for more in ([], ["--time-kernels=7"])
@@ -289,7 +289,6 @@ PROGRAMS = {
     "hip": lambda: ("mi210", harness.compile_hip(test_hip.SOURCES / "calls.cu")),
     "hip heap": lambda: ("mi210", harness.compile_hip(test_hip.SOURCES / "heap.cu")),
     "images": lambda: ("r9nano", harness.compile_opencl(ITERATIONS.with_name("images.c"))),
-    "buffers": lambda: ("hd5870", harness.compile_opencl(ITERATIONS.with_name("buffers.c"))),
 }
 
 

@@ -70,6 +70,12 @@ static void start(Engine *engine, Launch *launch, Cycle at)
     }
 }
 
+static void note_warming(Mixed *self, const Launch *finished)
+{
+    recorder_flush(&self->recorder);
+    warmth_add_code(&self->warmth, finished);
+}
+
 static void remove_finished(Mixed *self, Half *half)
 {
     size_t kept = 0;
@@ -77,7 +83,7 @@ static void remove_finished(Mixed *self, Half *half)
         if ((*launch)->state != LAUNCH_FINISHED)
             half->launches.items[kept++] = *launch;
         else if ((*launch)->witness)
-            warmth_add_code(&self->warmth, *launch);
+            note_warming(self, *launch);
         else if (half == &self->timed && self->sampler)
             sampler_note_timed(self->sampler, *launch);
     }
@@ -166,6 +172,7 @@ static void destroy(Engine *engine)
     half_free(&self->untimed);
     if (self->sampler)
         sampler_destroy(self->sampler);
+    recorder_free(&self->recorder);
     warmth_free(&self->warmth);
     free(self);
 }

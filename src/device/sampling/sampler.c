@@ -40,6 +40,7 @@ Sampler *sampler_create(Device *device, Warmth *warmth)
     estimates_init(&sampler->estimates);
     recent_lines_init(&sampler->recent, device_config(device));
     history_init(&sampler->lines, device_config(device));
+    recorder_init(&sampler->recorder, device_config(device), &sampler->lines);
     return sampler;
 }
 
@@ -62,6 +63,7 @@ void sampler_destroy(Sampler *sampler)
     if (sampler->engine)
         sampler->engine->destroy(sampler->engine);
     estimates_free(&sampler->estimates);
+    recorder_free(&sampler->recorder);
     history_free(&sampler->lines);
     free(sampler->recent.lines);
     free(sampler->journal.words.items);
@@ -73,8 +75,9 @@ static void begin_trial(Sampler *sampler, const Launch *launch, Cycle at)
     const Config *config = device_config(sampler->device);
     if (!sampler->engine)
         sampler->engine = functional_engine_create(config, sampler->device->memory);
+    recorder_flush(&sampler->recorder);
     history_clear(&sampler->lines);
-    recorder_init(&sampler->recorder, config, &sampler->lines);
+    sampler->recorder.counts = (AccessCounts){0};
     sampler->trial = *launch;
     sampler->trial.witness = &sampler->recorder.witness;
     sampler->trial.journal = &sampler->journal;
@@ -113,6 +116,7 @@ static void accept_trial(Sampler *sampler, Launch *launch, Cycle cycles, const C
 
 static TrialOutcome judge_trial(Sampler *sampler, KernelSamples *samples, Launch *launch)
 {
+    recorder_flush(&sampler->recorder);
     sampler->signature = signature_of(&sampler->trial, &sampler->recorder, &sampler->recent);
     Cycle cycles;
     Counters counters;

@@ -5,8 +5,8 @@
 
 enum { LEAST_USES = 1 << 15, LEAST_INDEX_BITS = 16, MOST_INDEX_BITS = 26 };
 
-/* Lines do not spread evenly over the sets, so some outlast this many L2s' worth of others. */
-enum { HORIZON = 2 };
+/* It keeps this many L2s' worth of uses. Some are of the same line, and lines do not spread evenly. */
+enum { HORIZON = 4 };
 
 void history_init(History *history, const Config *config)
 {
@@ -14,6 +14,7 @@ void history_init(History *history, const Config *config)
     unsigned bits = (unsigned)min_u64(max_u64(highest_bit(lines | 1) + 3, LEAST_INDEX_BITS), MOST_INDEX_BITS);
     *history = (History){.compact_at = LEAST_USES,
                          .l2_lines = lines,
+                         .safe_lines = lines / config->l2_sides / 2,
                          .places = allocate(bit(bits), sizeof *history->places),
                          .index_bits = bits};
 }
@@ -36,18 +37,19 @@ static void merge(LineUse *later, LineUse earlier)
     later->bits |= earlier.bits & ~undone.bits;
 }
 
-/* It works backwards, so what lies between two uses of a line has been merged already. If that would have
+/* It works backwards, so what lies between two uses of a line has been merged already. If that might have
  * evicted the line, they stay apart. */
 void history_compact(History *history)
 {
     LineUse *uses = history->uses.items;
     uint32_t *places = history->places;
     unsigned bits = history->index_bits;
-    size_t count = history->uses.count, first = count, l2_lines = history->l2_lines;
-    for (size_t next = count; next-- > 0 && count - first < HORIZON * l2_lines;) {
+    size_t count = history->uses.count, first = count, most = HORIZON * history->l2_lines,
+           safe = history->safe_lines;
+    for (size_t next = count; next-- > 0 && count - first < most;) {
         LineUse use = uses[next];
         uint32_t *place = &places[line_index(use.line, bits)];
-        if (*place - first < min_u64(count - first, l2_lines) && uses[*place].line == use.line) {
+        if (*place - first < min_u64(count - first, safe) && uses[*place].line == use.line) {
             merge(&uses[*place], use);
         } else {
             uses[--first] = use;
@@ -57,7 +59,7 @@ void history_compact(History *history)
     history->uses.count = count - first;
     if (first)
         memmove(uses, uses + first, history->uses.count * sizeof *uses);
-    history->compact_at = max_u64(4 * history->uses.count, LEAST_USES);
+    history->compact_at = max_u64(min_u64(4 * history->uses.count, 2 * most), LEAST_USES);
 }
 
 void history_add_transfer(History *history, Address address, uint64_t size)

@@ -7,7 +7,8 @@
 typedef struct {
     LIST(LineUse) uses;
     size_t compact_at;
-    uint64_t l2_lines;
+    uint64_t l2_lines,
+        safe_lines;   /* so many as the second hardly ever evict another, even with their copies */
     uint32_t *places; /* by line_index: where a line's latest use may be, while they are being merged */
     unsigned index_bits;
 } History;
