@@ -8,6 +8,7 @@
 #include "exec/journal.h"
 #include "exec/locate.h"
 #include "exec/store_log.h"
+#include "exec/word_lookup.h"
 
 static void access_local_lane(Exec *x, const Insn *in, unsigned lane, Address address)
 {
@@ -98,6 +99,8 @@ ALWAYS_INLINE bool all_within(const Exec *x, Address base, uint64_t size)
     return !(outside >> 63);
 }
 
+typedef uint8_t RowPiece __attribute__((vector_size(32), aligned(1)));
+
 ALWAYS_INLINE void load_rows(Exec *x, const Insn *in, uintptr_t origin, size_t size)
 {
     const Access *access = &x->access;
@@ -117,7 +120,10 @@ ALWAYS_INLINE void load_rows(Exec *x, const Insn *in, uintptr_t origin, size_t s
                     write_element(row + (chunk + i) * width, width, value);
         } else if (access->contiguous && access->bytes == width && size == width) {
             for (size_t chunk = 0; chunk < lanes; chunk += CHUNK_LANES)
-                memcpy(row + chunk * width, first + chunk * width, CHUNK_LANES * width);
+#pragma GCC unroll 4
+                for (size_t at = 0; at < CHUNK_LANES * width;
+                     at += sizeof(RowPiece)) /* memcpy's pieces are too narrow to forward */
+                    *(RowPiece *)(row + chunk * width + at) = *(const RowPiece *)(first + chunk * width + at);
         } else {
 #pragma GCC unroll 8
             for (size_t lane = 0; lane < lanes; lane++)
@@ -143,7 +149,12 @@ ALWAYS_INLINE void store_rows(Exec *x, const Insn *in, uintptr_t origin, size_t 
     }
 }
 
-/* An atomic on one word, with one operand, in memory that is written directly. */
+static bool updates_one_word(const Insn *in)
+{
+    return in->memory.element_bytes == 4 && in->memory.elements == 1 && in->src_count == 2;
+}
+
+/* Such an atomic, in memory that is written directly. */
 static void update_words(Exec *x, const Insn *in, uintptr_t origin)
 {
     const uint32_t *operands = operand_lanes(x, in->src[1]);
@@ -176,6 +187,7 @@ static void access_checked_lanes(Exec *x, const Insn *in, Space space, LaneMask 
 static void reload_logged_lanes(Exec *x, const Insn *in, bool lenient)
 {
     const Access *access = &x->access;
+    LaneMask logged = 0;
     if (access->contiguous) {
         Address first = access->address[0], end = first + (Address)count_bits(x->mask) * access->bytes;
         Address line = first - first % LINE_BYTES;
@@ -184,16 +196,10 @@ static void reload_logged_lanes(Exec *x, const Insn *in, bool lenient)
         if (line >= end)
             return;
     }
-    LaneMask logged = 0;
-    Address previous = UINT64_MAX;
-    bool touched = false;
-    FOR_EACH_LANE(lane, x->mask) {
-        if ((access->address[lane] ^ previous) >= LINE_BYTES)
-            touched = store_log_touches(x->log, previous = access->address[lane]);
-        logged |= (LaneMask)touched << lane;
-        if (lenient && access->address[lane] % LINE_BYTES + access->bytes > LINE_BYTES)
+    FOR_EACH_LANE(lane, x->mask)
+        if (store_log_touches(x->log, access->address[lane]) ||
+            (lenient && access->address[lane] % LINE_BYTES + access->bytes > LINE_BYTES))
             logged |= bit(lane);
-    }
     access_checked_lanes(x, in, SPACE_GLOBAL, logged);
 }
 
@@ -201,7 +207,12 @@ static void log_store(Exec *x, const Insn *in)
 {
     const Access *access = &x->access;
     if (!access->contiguous || x->log->deferred.count) {
-        access_checked_lanes(x, in, SPACE_GLOBAL, x->mask);
+        bool is_aligned =
+            count_bits(access->bytes) == 1 && !((access->address[0] | access->spread) & (access->bytes - 1));
+        if (is_aligned && !x->log->deferred.count)
+            store_log_scatter(x->log, x, in);
+        else
+            access_checked_lanes(x, in, SPACE_GLOBAL, x->mask);
         return;
     }
     _Alignas(8) uint8_t packed[MAX_LANES * MAX_ACCESS_BYTES];
@@ -287,8 +298,7 @@ ALWAYS_INLINE void access_gathered(Exec *x, const Insn *in, uint32_t kind, bool 
     if (space == SPACE_LOCAL && !access->spread && in->memory.element_bytes == 4 &&
         access->address[0] % 4 == 0) {
         access_local_rows(x, in, kind == INSN_LOAD);
-    } else if (kind == INSN_ATOMIC && !logged && access->bytes == 4 && in->memory.elements == 1 &&
-               in->src_count == 2) {
+    } else if (kind == INSN_ATOMIC && !logged && updates_one_word(in)) {
         update_words(x, in, host_origin(x, space));
     } else if (space == SPACE_LOCAL || kind == INSN_ATOMIC || (lenient && in->memory.part)) {
         access_checked_lanes(x, in, space, x->mask);
@@ -322,9 +332,54 @@ VECTOR_LOOP(load, access_warp(x, in, INSN_LOAD));
 VECTOR_LOOP(store, access_warp(x, in, INSN_STORE));
 VECTOR_LOOP(atomic, access_warp(x, in, INSN_ATOMIC));
 
+enum { USUAL_LANES = 32 };
+
+/* Most accesses to shared memory are of whole words at narrow addresses, and take half the work. */
+ALWAYS_INLINE bool gather_usual_shared(Exec *x, const Insn *in, uint32_t *addresses)
+{
+    uint32_t bytes = access_bytes(in);
+    return x->lanes == USUAL_LANES && !x->footprint &&
+           gather_shared_words(x, operand_lanes(x, in->src[0]), (uint32_t)in->memory.offset, bytes, bytes,
+                               x->launch->shared_bytes, addresses, USUAL_LANES) &&
+           !((addresses[0] | x->access.spread) & (bytes - 1));
+}
+
+ALWAYS_INLINE void load_shared_words(Exec *x, const Insn *in, WordLookup look_up)
+{
+    _Alignas(HOST_CACHE_LINE) uint32_t addresses[USUAL_LANES];
+    if (UNLIKELY(!gather_usual_shared(x, in, addresses))) {
+        load_baseline(x, in);
+        return;
+    }
+    for (size_t element = 0; element < in->dst_count; element++)
+        look_up(operand_lanes(x, in->dst[element]), x->mask, x->group->shared + 4 * element, addresses,
+                USUAL_LANES);
+}
+
+ALWAYS_INLINE void write_shared_words(Exec *x, const Insn *in, uint32_t kind)
+{
+    _Alignas(HOST_CACHE_LINE) uint32_t addresses[USUAL_LANES];
+    if (UNLIKELY(!gather_usual_shared(x, in, addresses)))
+        (kind == INSN_STORE ? store_baseline : atomic_baseline)(x, in);
+    else if (kind == INSN_STORE)
+        store_rows(x, in, (uintptr_t)x->group->shared, 4);
+    else
+        update_words(x, in, (uintptr_t)x->group->shared);
+}
+
+LOOKUP_LOOP(shared_load, load_shared_words);
+VECTOR_LOOP(shared_store, write_shared_words(x, in, INSN_STORE));
+VECTOR_LOOP(shared_atomic, write_shared_words(x, in, INSN_ATOMIC));
+
 const LaneLoop *access_loop(const Insn *in)
 {
-    return in->flags & INSN_LOAD ? &load : in->flags & INSN_STORE ? &store : &atomic;
+    bool is_usual =
+        in->memory.space == SPACE_SHARED && !in->memory.wide_address && in->memory.element_bytes == 4;
+    if (in->flags & INSN_LOAD)
+        return is_usual ? &shared_load : &load;
+    if (in->flags & INSN_STORE)
+        return is_usual ? &shared_store : &store;
+    return is_usual && updates_one_word(in) ? &shared_atomic : &atomic;
 }
 
 VECTOR_LOOP(lenient_load, access_gathered(x, in, INSN_LOAD, true));

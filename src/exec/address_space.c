@@ -168,6 +168,9 @@ static bool map_up_to(AddressSpace *space, Address end)
         mmap(host_pointer(space->mapped_end), bytes, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
         return false;
+    /* The first copy into an allocation is then many times faster. Red zones would only fill memory. */
+    if (!space->tools)
+        madvise(host_pointer(space->mapped_end), bytes, MADV_HUGEPAGE);
     space->mapped_end += bytes;
     return true;
 }
@@ -328,10 +331,6 @@ Address address_space_allocate(AddressSpace *space, uint64_t size, RegionKind ki
     }
     slot->flags = flags;
     slot->serial = ++space->serials;
-    /* The first copy into it is then many times faster. Advice splits the host's mapping, and a process may
-     * have only so many, so small allocations go without. */
-    if (size >= 2 * HUGE_PAGE_BYTES)
-        madvise(host_pointer(slot->base), size - size % HUGE_PAGE_BYTES, MADV_HUGEPAGE);
     address_space_describe(space, (Allocation){ALLOCATION_RUNTIME, slot->base, slot->reach, NULL});
     return slot->base;
 }

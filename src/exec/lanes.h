@@ -38,5 +38,5 @@ typedef struct {
 enum { CHUNK_LANES = 16 };
 
 /* `chunk_mask & chunk_bit[i]` vectorises on every width, where a shift by `i` does not. */
-static const uint32_t chunk_bit[CHUNK_LANES] = {1,   2,   4,    8,    16,   32,   64,    128,
-                                                256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+#define CHUNK_BITS 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768
+static const uint32_t chunk_bit[CHUNK_LANES] = {CHUNK_BITS};

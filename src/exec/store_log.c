@@ -26,15 +26,15 @@ static void grow_table(StoreLog *log)
     }
 }
 
-static LoggedLine *find_line(const StoreLog *log, Address address)
+LoggedLine *store_log_find(const StoreLog *log, Address address)
 {
     uint32_t entry = !log->lines.count ? 0 : log->table[find_slot(log, line_of(address))];
     return entry ? &log->lines.items[entry - 1] : NULL;
 }
 
-static LoggedLine *add_line(StoreLog *log, Address address)
+ALWAYS_INLINE LoggedLine *add_line(StoreLog *log, Address address)
 {
-    if (4 * log->lines.count >= log->table_size)
+    if (UNLIKELY(4 * log->lines.count >= log->table_size))
         grow_table(log);
     uint32_t slot = find_slot(log, line_of(address));
     if (!log->table[slot]) {
@@ -43,12 +43,11 @@ static LoggedLine *add_line(StoreLog *log, Address address)
         memset(line, 0, offsetof(LoggedLine, data));
         line->address = line_of(address);
         line->table_slot = slot;
+        log->filter[filter_bit(address) / 64] |= bit(filter_bit(address) % 64);
         log->table[slot] = (uint32_t)log->lines.count;
     }
     return &log->lines.items[log->table[slot] - 1];
 }
-
-bool store_log_touches(const StoreLog *log, Address address) { return find_line(log, address); }
 
 static void copy_written(uint8_t *to, const uint8_t *from, uint32_t bytes)
 {
@@ -77,7 +76,7 @@ bool store_log_read(const StoreLog *log, Address address, uint8_t *bytes, size_t
     bool settled = true;
     memcpy(bytes, host_pointer(address), size);
     for (size_t part; size; address += part, bytes += part, size -= part) {
-        const LoggedLine *line = find_line(log, address);
+        const LoggedLine *line = store_log_find(log, address);
         unsigned at = address % LINE_BYTES;
         part = in_sector(address, size);
         if (!line)
@@ -92,7 +91,7 @@ bool store_log_read(const StoreLog *log, Address address, uint8_t *bytes, size_t
 bool store_log_try_write(StoreLog *log, Address address, const void *data, size_t size)
 {
     for (Address at = address; log->deferred.count && at < address + size; at += in_sector(at, size)) {
-        const LoggedLine *line = find_line(log, at);
+        const LoggedLine *line = store_log_find(log, at);
         if (line && line->deferred_sectors & sector_bit(at))
             return false;
     }
@@ -161,8 +160,26 @@ void store_log_write(StoreLog *log, Address address, const void *data, size_t si
     }
 }
 
+void store_log_scatter(StoreLog *log, const Exec *x, const Insn *in)
+{
+    uint32_t bytes = (uint32_t)low_bits(access_bytes(in));
+    const uint32_t *words = bytes == 0xf && in->src_count == 2 ? operand_lanes(x, in->src[1]) : NULL;
+    FOR_EACH_LANE(lane, x->mask) {
+        Address address = x->access.address[lane];
+        LoggedLine *line = add_line(log, address);
+        unsigned at = address % LINE_BYTES;
+        if (words)
+            write_element(line->data + at, sizeof *words, words[lane]);
+        else
+            lane_provide(x, in, lane, line->data + at);
+        line->written[at / SECTOR_BYTES] |= bytes << at % SECTOR_BYTES;
+    }
+}
+
 static void apply_stores(StoreLog *log)
 {
+    LIST_EACH(line, log->lines)
+        warm(host_pointer(line->address + (line->written[0] | line->written[1] ? 0 : HOST_CACHE_LINE)));
     LIST_EACH(line, log->lines) {
         uint8_t *memory = host_pointer(line->address);
         for (size_t sector = 0, at = 0; sector < LINE_SECTORS; sector++, at += SECTOR_BYTES) {
@@ -174,6 +191,7 @@ static void apply_stores(StoreLog *log)
         log->table[line->table_slot] = 0;
     }
     log->lines.count = 0;
+    memset(log->filter, 0, sizeof log->filter);
 }
 
 /* One log's deferred accesses of one cycle. */

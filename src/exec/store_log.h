@@ -38,6 +38,7 @@ typedef struct StoreLog {
     LIST(Deferred) deferred; /* in order of time */
     uint32_t *table;         /* open addressing; an index into `lines` plus one, or 0 */
     uint32_t table_size;
+    uint64_t filter[8];                     /* a bit for each line, by filter_bit, spares most lookups */
     LIST(struct ClusterMessage *) messages; /* in order of time; the engine delivers and frees them */
 } StoreLog;
 
@@ -46,8 +47,19 @@ static inline bool store_log_is_empty(const StoreLog *log)
     return !log->lines.count && !log->deferred.count;
 }
 
+static inline unsigned filter_bit(Address address)
+{
+    return (unsigned)(address / LINE_BYTES * 0x9e3779b97f4a7c15 >> 55);
+}
+
+LoggedLine *store_log_find(const StoreLog *log, Address address);
+
 /* Whether the log holds anything for the line of this address. */
-bool store_log_touches(const StoreLog *log, Address address);
+static inline bool store_log_touches(const StoreLog *log, Address address)
+{
+    unsigned index = filter_bit(address);
+    return UNLIKELY(log->filter[index / 64] >> index % 64 & 1) && store_log_find(log, address);
+}
 
 /* Does one lane's part of a global access through the log. Returns whether that had to be deferred. */
 bool store_log_access(StoreLog *log, const Exec *x, const Insn *in, unsigned lane, Address address);
@@ -64,6 +76,9 @@ void store_log_defer(StoreLog *log, const Deferred *work, size_t size);
 
 /* Logs a plain store. Only for a log that has nothing deferred. */
 void store_log_write(StoreLog *log, Address address, const void *data, size_t size);
+
+/* The same for the lanes in x->access, each of which is within a sector. */
+void store_log_scatter(StoreLog *log, const Exec *x, const Insn *in);
 
 /* Applies and empties the logs: stores in the order given, then deferred accesses by cycle and then that
  * order. */

@@ -11,13 +11,26 @@
 
 static uint32_t threads_of(const Group *group) { return group->size[0] * group->size[1] * group->size[2]; }
 
+size_t group_storage_bytes(const Launch *launch)
+{
+    return HOST_CACHE_LINE + launch->shared_bytes + launch->occupancy.warps * launch->warp_bytes;
+}
+
+void group_lend_storage(Group *group, void *storage, size_t bytes)
+{
+    free(group->own_storage);
+    group->own_storage = NULL;
+    group->storage = storage;
+    group->storage_bytes = bytes;
+}
+
 void group_place(Group *group, const Launch *launch, uint64_t number)
 {
-    size_t bytes = HOST_CACHE_LINE + launch->shared_bytes + launch->occupancy.warps * launch->warp_bytes;
+    size_t bytes = group_storage_bytes(launch);
     if (group->storage_bytes < bytes) {
-        free(group->storage);
-        group->storage = allocate(1, bytes); /* leaves a deep stack's unused pages untouched */
-        group->storage_bytes = bytes;
+        group_lend_storage(group, allocate(1, bytes),
+                           bytes); /* leaves a deep stack's unused pages untouched */
+        group->own_storage = group->storage;
     }
     group->launch = launch;
     group->id[0] = (uint32_t)(number % launch->grid[0]);
@@ -54,7 +67,7 @@ void group_start(Group *group, Exec *x, const Launch *launch, uint64_t number)
     }
 }
 
-void group_free(Group *group) { free(group->storage); }
+void group_free(Group *group) { free(group->own_storage); }
 
 static void release_if_complete(Group *group, Barrier *barrier)
 {
@@ -230,6 +243,8 @@ void stuck_report_add(StuckReport *report, const Group *group)
         } else if (warp->state == WARP_AT_BARRIER && warp->barrier == BARRIER_REGISTERS) {
             fprintf(out, ", warp %u waits for %d more registers, and its block has %d to spare: ", index,
                     group->sync.wanted[index], group->sync.spare_registers);
+        } else if (warp->state == WARP_AT_BARRIER && warp->barrier == BARRIER_WARP_GROUP) {
+            fprintf(out, ", warp %u waits for the other warps of its warpgroup: ", index);
         } else if (warp->state == WARP_AT_BARRIER) {
             const Barrier *barrier = &group->barriers[warp->barrier];
             fprintf(out, ", warp %u waits at barrier %u, which %u of %u warps have reached: ", index,

@@ -34,7 +34,13 @@ typedef struct Warp {
 } Warp;
 
 /* After a work-group's numbered barriers come the other things that a warp at a barrier may wait for. */
-enum { GROUP_BARRIERS = 16, BARRIER_CLUSTER = GROUP_BARRIERS, BARRIER_PREDECESSOR, BARRIER_REGISTERS };
+enum {
+    GROUP_BARRIERS = 16,
+    BARRIER_CLUSTER = GROUP_BARRIERS,
+    BARRIER_PREDECESSOR,
+    BARRIER_REGISTERS,
+    BARRIER_WARP_GROUP
+};
 
 enum { POOLING_WARPS = 64 };
 
@@ -83,9 +89,13 @@ typedef struct Group {
     void *shadows[SHADOW_COUNT]; /* what a tool keeps for it from group_started on, even while it is saved */
     /* Kept from one work-group to the next. It is not cleared in between, but what it holds is the same on
      * every run. */
-    void *storage;
+    void *storage, *own_storage; /* the second is the first, or NULL if that is lent */
     size_t storage_bytes;
 } Group;
+
+/* For an engine that has zeroed storage to offer, of at least that size, which outlives the work-group. */
+size_t group_storage_bytes(const Launch *launch);
+void group_lend_storage(Group *group, void *storage, size_t bytes);
 
 /* Makes `group` the launch's work-group `number`, with storage whose contents are the caller's to fill. */
 void group_place(Group *group, const Launch *launch, uint64_t number);

@@ -14,7 +14,7 @@
 enum { LIGHT_WINDOW_EVENTS = 256 };
 
 /* About this many cores' state fits in the cache of one of the host's. */
-enum { CACHED_CORES = 8 };
+enum { CACHED_CORES = 8, BATCH_CORES = CACHED_CORES / 2 };
 
 typedef struct {
     ClusterMessage *message;
@@ -25,6 +25,7 @@ typedef struct {
     Engine engine;
     const Config *config;
     const AddressSpace *address_space;
+    HugePool *huge_pool;
     MemorySystem *memory;
     Core **cores;
     Cycle *core_events;
@@ -38,7 +39,8 @@ typedef struct {
     Counters *unclaimed; /* by worker: takes what is counted for a launch that has ended */
     bool is_light;
 
-    Cycle start, end; /* of the window */
+    Cycle start, end;                /* of the window */
+    unsigned due_count, batch_cores; /* the cores that run in it, and those of each task */
     uint16_t *due_cores, *due_partitions;
     Cycle *next_events; /* by place among the due cores */
     LIST(StoreLog *) logs;
@@ -73,11 +75,16 @@ static void start(Engine *engine, Launch *launch, Cycle at)
                    max_u64(at + gpu->config->dispatch_launch_latency, engine->now));
 }
 
-static void run_core(void *context, unsigned thread, unsigned task)
+static void run_batch(void *context, unsigned thread, unsigned task)
 {
     Gpu *gpu = context;
-    gpu->next_events[task] =
-        core_run(gpu->cores[gpu->due_cores[task]], gpu->workers[thread], gpu->start, gpu->end);
+    size_t first = (size_t)task * gpu->batch_cores, count = min_u64(gpu->batch_cores, gpu->due_count - first);
+    Core *cores[BATCH_CORES] = {0};
+    for (size_t index = 0; index < count; index++)
+        cores[index] = gpu->cores[gpu->due_cores[first + index]];
+    cores_begin_window(cores, count, gpu->workers[thread], gpu->end);
+    for (size_t index = 0; index < count; index++)
+        gpu->next_events[first + index] = core_run(cores[index], gpu->workers[thread], gpu->start, gpu->end);
 }
 
 /* Values and time are independent, so the commit is one more task beside the partitions. */
@@ -124,7 +131,9 @@ static void run_cores(Gpu *gpu, const Cycle *replies)
     }
     for (unsigned index = 0; index < gpu->threads; index++)
         gpu->workers[index]->is_cold = due > CACHED_CORES;
-    run_phase(gpu, run_core, due);
+    gpu->due_count = due;
+    gpu->batch_cores = (unsigned)max_u64(min_u64(due / (4 * gpu->threads), BATCH_CORES), 1);
+    run_phase(gpu, run_batch, (unsigned)divide_up(due, gpu->batch_cores));
 
     gpu->logs.count = 0;
     for (unsigned task = 0; task < due; task++) {
@@ -310,6 +319,7 @@ static void destroy(Engine *engine)
     }
     dispatcher_free(&gpu->dispatcher);
     memory_destroy(gpu->memory);
+    huge_pool_destroy(gpu->huge_pool);
     void *arrays[] = {gpu->cores,          gpu->core_events, gpu->next_events,       gpu->due_cores,
                       gpu->due_partitions, gpu->workers,     gpu->unclaimed,         gpu->logs.items,
                       gpu->left.items,     gpu->mail.items,  gpu->mail_fault.message};
@@ -326,6 +336,7 @@ void timed_engine_warm(Engine *engine, Warmth *warmth)
 Engine *timed_engine_create(const Config *config, const AddressSpace *memory, unsigned threads)
 {
     Gpu *gpu = allocate(1, sizeof *gpu);
+    HugePool *huge_pool = huge_pool_create();
     *gpu = (Gpu){
         .engine = {.start = start,
                    .advance = advance,
@@ -335,7 +346,8 @@ Engine *timed_engine_create(const Config *config, const AddressSpace *memory, un
                    .destroy = destroy},
         .config = config,
         .address_space = memory,
-        .memory = memory_create(config, threads),
+        .huge_pool = huge_pool,
+        .memory = memory_create(config, threads, huge_pool),
         .cores = allocate(config->core_count, sizeof(Core *)),
         .core_events = allocate(config->core_count, sizeof(Cycle)),
         .next_events = allocate(config->core_count, sizeof(Cycle)),
@@ -348,7 +360,7 @@ Engine *timed_engine_create(const Config *config, const AddressSpace *memory, un
     };
     const CoreModel *model = config_isa(config) == ISA_EVERGREEN ? &clause_model : &subcore_model;
     for (unsigned core = 0; core < config->core_count; core++) {
-        gpu->cores[core] = core_create(model, config, core, gpu->memory);
+        gpu->cores[core] = core_create(model, config, core, gpu->memory, huge_pool);
         gpu->core_events[core] = NEVER;
     }
     for (unsigned index = 0; index < threads; index++) {

@@ -91,7 +91,8 @@ static void a_slice_port_takes_ties_by_core(void **state)
 static void a_packet_may_be_sent_long_before_it_leaves(void **state)
 {
     Rig *rig = warm_rig(128, 128);
-    memory_send(rig->memory, &rig->workers[0], START, 0, (Label){.answer = 1}, (Payload){.sectors = 1});
+    memory_send(rig->memory, &rig->workers[0], 0,
+                &(Packet){.time = START, .label.answer = 1, .payload.sectors = 1}, 1);
     uint16_t due[1];
     assert_int_equal(memory_next_work(rig->memory), START);
     assert_int_equal(memory_due_partitions(rig->memory, START, due), 0);

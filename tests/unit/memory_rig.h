@@ -34,6 +34,7 @@ typedef struct {
     Config config; /* may change until the first rig_run */
     unsigned credits;
     uint64_t shuffle; /* if not 0, seeds which worker runs each core and partition, and in what order */
+    HugePool *pool;
     MemorySystem *memory;
     MemoryWorker workers[RIG_WORKERS];
     Counters counters;
@@ -77,6 +78,7 @@ static inline Rig *rig_create(Config config)
 {
     Rig *rig = allocate(1, sizeof *rig);
     rig->config = config;
+    rig->pool = huge_pool_create();
     rig->credits = UNLIMITED_CREDITS;
     for (unsigned worker = 0; worker < RIG_WORKERS; worker++) {
         rig->workers[worker].index = worker;
@@ -89,7 +91,7 @@ static inline Rig *rig_create(Config config)
 static inline MemorySystem *rig_memory(Rig *rig)
 {
     if (!rig->memory)
-        rig->memory = memory_create(&rig->config, RIG_WORKERS);
+        rig->memory = memory_create(&rig->config, RIG_WORKERS, rig->pool);
     return rig->memory;
 }
 
@@ -100,6 +102,7 @@ static inline void rig_destroy(Rig *rig)
         free(rig->cores[core].answered.items);
     }
     memory_destroy(rig_memory(rig));
+    huge_pool_destroy(rig->pool);
     free(rig);
 }
 

@@ -7,7 +7,7 @@ static void check_against_plain_lru(Tags *tags, uint64_t seed)
 {
     uint64_t lines[MAX_SLOTS], used[MAX_SLOTS] = {0};
     for (uint64_t time = 1; time < 5000; time++) {
-        uint64_t line = next_random(&seed) % (2 * tags->sets.value * tags->ways) << 30;
+        uint64_t line = next_random(&seed) % (2 * tags->sets.count.value * tags->ways) << 30;
         uint32_t first = tags_index(tags, line) * tags->ways;
         int found = NO_WAY, oldest = 0;
         for (int way = 0; way < (int)tags->ways; way++) {
@@ -31,14 +31,15 @@ static void any_shape_is_true_lru_before_and_after_a_reset(void **state)
 {
     const unsigned way_counts[] = {1, 2, 5, 16, 17, 48, 64};
     for (size_t i = 0; i < COUNT_OF(way_counts); i++) {
+        HugePool *pool = huge_pool_create();
         Tags tags;
-        tags_init(&tags, 7 * way_counts[i], way_counts[i], INDEXING_EVEN);
+        tags_init(&tags, 7 * way_counts[i], way_counts[i], INDEXING_EVEN, pool);
         const unsigned set_counts[] = {7, 1, 4, 7};
         for (size_t j = 0; j < COUNT_OF(set_counts); j++) {
             tags_reset(&tags, set_counts[j] * way_counts[i]);
             check_against_plain_lru(&tags, j);
         }
-        tags_free(&tags);
+        huge_pool_destroy(pool);
     }
 }
 

@@ -21,18 +21,19 @@
 #endif
 
 /* A blend and a plain store, since the next instruction's load cannot be forwarded from a masked store. */
-#define DEFINE_STORE_CHUNK(Word)                                                       \
-    ALWAYS_INLINE void store_chunk_##Word(Word *to, const Word *values, uint16_t mask) \
-    {                                                                                  \
-        if (LIKELY(mask == UINT16_MAX)) {                                              \
-            UNROLL_THEN_VECTORISE                                                      \
-            for (size_t i = 0; i < CHUNK_LANES; i++)                                   \
-                to[i] = values[i];                                                     \
-            return;                                                                    \
-        }                                                                              \
-        VECTORISE_THEN_UNROLL                                                          \
-        for (size_t i = 0; i < CHUNK_LANES; i++)                                       \
-            to[i] ^= (to[i] ^ values[i]) & -(Word)((mask & chunk_bit[i]) != 0);        \
+#define DEFINE_STORE_CHUNK(Word)                                                   \
+    ALWAYS_INLINE void store_chunk_##Word(Word *to, const Word *values, Word mask) \
+    {                                                                              \
+        if (LIKELY(mask == UINT16_MAX)) {                                          \
+            UNROLL_THEN_VECTORISE                                                  \
+            for (size_t i = 0; i < CHUNK_LANES; i++)                               \
+                to[i] = values[i];                                                 \
+            return;                                                                \
+        }                                                                          \
+        static const Word bits[CHUNK_LANES] = {CHUNK_BITS};                        \
+        VECTORISE_THEN_UNROLL                                                      \
+        for (size_t i = 0; i < CHUNK_LANES; i++)                                   \
+            to[i] ^= (to[i] ^ values[i]) & -(Word)((mask & bits[i]) == bits[i]);   \
     }
 DEFINE_STORE_CHUNK(uint32_t)
 DEFINE_STORE_CHUNK(uint64_t)

@@ -1,10 +1,10 @@
 /* The model of a core that runs clauses: its wavefronts' slots, and the order in which things happen. */
 #include "timing/clauses/state.h"
 
-static Core *create(const Config *config, unsigned index)
+static Core *create(const Config *config, unsigned index, HugePool *pool)
 {
-    ComputeUnit *unit = allocate_aligned(sizeof *unit + config->core_max_threads / config->core_warp_size *
-                                                            sizeof(Wavefront));
+    ComputeUnit *unit = huge_pool_take(pool, sizeof *unit + config->core_max_threads /
+                                                                config->core_warp_size * sizeof(Wavefront));
     unit->next_wake = NEVER;
     unit->turn_period =
         max_u64(config->latency[UNIT_BUNDLE], config->clause_alu_wavefronts * config->interval[UNIT_BUNDLE]);

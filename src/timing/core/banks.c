@@ -1,22 +1,25 @@
 #include "timing/core/banks.h"
 
-enum { QUAD = 4, MAX_TAG_BANKS = 16 };
+enum { QUAD = 4, MAX_TAG_BANKS = 16, USUAL_PLANES = 6, MOST_PLANES = 10 };
 
 /* The most lines that have any one word of the 32 in common. The counts are kept a bit to a plane. */
-static unsigned deepest_word(const Lines *lines)
+ALWAYS_INLINE unsigned deepest_word(const Lines *lines, unsigned plane_count)
 {
-    enum { PLANES = 12 };
-    uint32_t planes[PLANES] = {0};
-    for (const LineAccess *line = lines->items; line < lines->items + lines->count; line++)
-        for (uint32_t carry = line->words, *plane = planes; carry; carry &= ~*plane++)
-            *plane ^= carry;
+    uint32_t planes[MOST_PLANES] = {0};
+    for (const LineAccess *line = lines->items; line < lines->items + lines->count; line++) {
+        uint32_t carry = line->words;
+        for (unsigned plane = 0; plane < plane_count; plane++) {
+            uint32_t before = planes[plane];
+            planes[plane] = before ^ carry;
+            carry &= before;
+        }
+    }
     unsigned depth = 0;
     uint32_t deepest = UINT32_MAX;
-    for (int plane = (int)highest_bit(lines->count); plane >= 0; plane--) {
-        if (deepest & planes[plane]) {
-            deepest &= planes[plane];
-            depth |= 1U << plane;
-        }
+    for (unsigned plane = plane_count; plane-- > 0;) {
+        uint32_t deeper = deepest & planes[plane];
+        deepest = deeper ?: deepest;
+        depth += depth + (deeper != 0);
     }
     return depth;
 }
@@ -41,14 +44,15 @@ static void look_up(TagBanks *banks, const Config *config, uint64_t line)
 }
 
 /* The data lies in 32 banks of words, as shared memory does. */
-static unsigned cycles_by_warp(const Config *config, const Lines *lines)
+static __attribute__((noinline)) unsigned cycles_by_warp(const Config *config, const Lines *lines)
 {
-    if (lines->count == 1)
-        return 1;
     TagBanks tags = {0};
     for (const LineAccess *line = lines->items; line < lines->items + lines->count; line++)
         look_up(&tags, config, fold_digits(line->line, config->l1_tag_banks));
-    return (unsigned)max_u64(tags.cycles, deepest_word(lines));
+    if (tags.cycles == lines->count)
+        return tags.cycles;
+    return (unsigned)max_u64(tags.cycles, lines->count >> USUAL_PLANES ? deepest_word(lines, MOST_PLANES)
+                                                                       : deepest_word(lines, USUAL_PLANES));
 }
 
 /* Words have four banks, and take two cycles if they spread over a whole line. Wider items have a line's
@@ -81,7 +85,8 @@ static unsigned cycles_of_quad(const Config *config, const Access *access, LaneM
 }
 
 /* A quad takes at least a cycle, but up to four quads of the same or consecutive words go together. */
-static unsigned cycles_by_quad(const Config *config, const Access *access, LaneMask lanes)
+static __attribute__((noinline)) unsigned cycles_by_quad(const Config *config, const Access *access,
+                                                         LaneMask lanes)
 {
     enum { TOGETHER = 4 * QUAD };
     if (access->contiguous || !access->spread)
@@ -108,7 +113,9 @@ Passes l1_passes(const Config *config, const Access *access, Space space, const 
     uint64_t bytes = count_bits(lanes) * max_u64(access->bytes, 4);
     unsigned least = (unsigned)((bytes - 1) / SECTOR_BYTES >> lowest_bit(config->l1_banks)) + 1;
     bool by_quad = config->lsu_banking == BANKING_QUAD && space == SPACE_GLOBAL;
-    unsigned passes = by_quad ? cycles_by_quad(config, access, lanes) : cycles_by_warp(config, lines);
+    unsigned passes = by_quad             ? cycles_by_quad(config, access, lanes)
+                      : lines->count == 1 ? 1
+                                          : cycles_by_warp(config, lines);
     return (Passes){(unsigned)max_u64(passes, least), least};
 }
 
@@ -118,9 +125,17 @@ static unsigned deepest_bank(const Access *access, LaneMask lanes, unsigned shif
 {
     uint8_t depth[MAX_LANES] = {0}, newest[MAX_LANES], earlier[MAX_LANES];
     unsigned deepest = 0;
+    if (is_atomic) {
+        FOR_EACH_LANE(lane, lanes)
+            depth[access->address[lane] >> shift & (banks - 1)]++;
+        uint8_t most = 0;
+        for (unsigned bank = 0; bank < MAX_LANES; bank++)
+            most = depth[bank] > most ? depth[bank] : most;
+        return most;
+    }
     FOR_EACH_LANE(lane, lanes) {
         uint64_t item = access->address[lane] >> shift;
-        unsigned bank = item & (banks - 1), left = is_atomic ? 0 : depth[bank];
+        unsigned bank = item & (banks - 1), left = depth[bank];
         for (unsigned other = left ? newest[bank] : 0; left && access->address[other] >> shift != item;
              left--)
             other = earlier[other];
@@ -133,18 +148,12 @@ static unsigned deepest_bank(const Access *access, LaneMask lanes, unsigned shif
     return deepest;
 }
 
-Passes shared_passes(const Config *config, const Access *access, LaneMask lanes, bool is_atomic)
+Passes count_shared_passes(const Config *config, const Access *access, LaneMask lanes, bool is_atomic)
 {
     /* One pass moves a row of the banks, so a wide access goes a part of the warp at a time. */
     unsigned row_bytes = (unsigned)config->shared_banks * 4;
-    unsigned item_bytes =
-        2U << highest_bit(max_u64(access->bytes, 4) - 1); /* twelve bytes take sixteen's banks */
-    bool in_one_row = access->spread < row_bytes && !is_atomic;
-    if (in_one_row && !config->shared_separate) {
-        unsigned passes =
-            (item_bytes + 7) / 8; /* a broadcast still returns only eight bytes a lane in a pass */
-        return (Passes){passes, passes};
-    }
+    unsigned item_bytes = shared_item_bytes(access);
+    bool in_one_row = is_in_one_row(config, access, is_atomic);
     unsigned shift = lowest_bit(item_bytes), banks = (unsigned)max_u64(row_bytes >> shift, 1);
     unsigned part_lanes = (unsigned)min_u64(item_bytes == 4 ? MAX_LANES : banks, config->shared_pass_lanes),
              rows_per_item = (unsigned)max_u64(item_bytes >> lowest_bit(row_bytes), 1);

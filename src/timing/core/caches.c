@@ -2,17 +2,11 @@
  * joined, so a miss never waits for a way. */
 #include "timing/core/sending.h"
 
-void cache_init(Cache *cache, Purpose purpose, uint64_t bytes, uint64_t ways, Indexing indexing,
-                uint64_t latency)
+void cache_init(const Core *core, Cache *cache, Purpose purpose, uint64_t bytes, uint64_t ways,
+                Indexing indexing, uint64_t latency)
 {
     *cache = (Cache){.latency = (uint32_t)latency, .purpose = purpose};
-    tags_init(&cache->tags, bytes / LINE_BYTES, (unsigned)ways, indexing);
-}
-
-void cache_free(Cache *cache)
-{
-    tags_free(&cache->tags);
-    replacer_destroy(cache->replacer);
+    tags_init(&cache->tags, bytes / LINE_BYTES, (unsigned)ways, indexing, core->pool);
 }
 
 static uint32_t words_of(unsigned sectors)
@@ -39,7 +33,7 @@ static void write_back(Core *core, Tag *tag, uint32_t ticket, unsigned account, 
     request_make(core, FOR_TICKET, ticket, ticket, account, at, tag->key, payload, 0);
 }
 
-static Set set_of(const Cache *cache, uint64_t line)
+ALWAYS_INLINE Set set_of(const Cache *cache, uint64_t line)
 {
     return tags_set(&cache->tags, tags_index(&cache->tags, line));
 }
@@ -245,7 +239,7 @@ static void l1_flush(Core *core, uint32_t ticket, unsigned account)
 {
     Cache *l1 = &core->l1;
     for (unsigned way = 0; l1->has_dirty_globals && way < l1->tags.ways; way++) {
-        for (uint32_t index = 0; index < l1->tags.sets.value; index++) {
+        for (uint32_t index = 0; index < l1->tags.sets.count.value; index++) {
             Tag *tag = &tags_set(&l1->tags, index).ways[way];
             if (tag->dirty && !tag->is_local)
                 write_back(core, tag, ticket, account, core->now);

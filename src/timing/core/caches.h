@@ -44,9 +44,8 @@ static inline unsigned whole_pieces(unsigned sectors, uint64_t bytes)
     return bytes == LINE_BYTES ? 0xf : sectors | (sectors & 0x5) << 1 | (sectors & 0xa) >> 1;
 }
 
-void cache_init(Cache *cache, Purpose purpose, uint64_t bytes, uint64_t ways, Indexing indexing,
-                uint64_t latency);
-void cache_free(Cache *cache);
+void cache_init(const struct Core *core, Cache *cache, Purpose purpose, uint64_t bytes, uint64_t ways,
+                Indexing indexing, uint64_t latency);
 
 /* Makes the line the most recently used, in a cache that is never written. */
 Tag *cache_find(struct Core *core, Cache *cache, uint64_t line);

@@ -5,7 +5,7 @@
 
 typedef struct {
     unsigned count;
-    LineAccess items[MAX_ACCESS_LINES];
+    LineAccess items[MAX_ACCESS_LINES + 1]; /* the last is scratch */
 } Lines;
 
 /* Appends the lines that these lanes touch, in the order of their first lanes. */

@@ -9,9 +9,11 @@
 static const Insn launch_start = {.flags = INSN_LAUNCH | INSN_INVALIDATES};
 static const Insn launch_end = {.flags = INSN_LAUNCH | INSN_FENCE | INSN_DEVICE_SCOPE};
 
-Core *core_create(const CoreModel *model, const Config *config, unsigned index, MemorySystem *memory)
+Core *core_create(const CoreModel *model, const Config *config, unsigned index, MemorySystem *memory,
+                  HugePool *pool)
 {
-    Core *core = model->create(config, index);
+    Core *core = model->create(config, index, pool);
+    core->pool = pool;
     core->config = config;
     core->model = model;
     core->index = index;
@@ -20,16 +22,17 @@ Core *core_create(const CoreModel *model, const Config *config, unsigned index, 
     core->buffer_size = (uint32_t)config->core_instruction_buffer;
     core->groups = allocate(config->core_max_groups, sizeof(GroupSlot));
     requests_init(core, memory);
-    cache_init(&core->l1, FOR_L1, config->l1_size, config->l1_ways, (Indexing)config->l1_indexing,
+    cache_init(core, &core->l1, FOR_L1, config->l1_size, config->l1_ways, (Indexing)config->l1_indexing,
                config->l1_latency);
     core->l1.replacer = replacer_create(config, 1, index, &core->l1.tags);
-    cache_init(&core->textures, FOR_TEXTURES, config->texture_size, config->texture_ways, INDEXING_EVEN,
+    cache_init(core, &core->textures, FOR_TEXTURES, config->texture_size, config->texture_ways, INDEXING_EVEN,
                config->l1_latency);
-    cache_init(&core->constants, FOR_CONSTANTS, config->constant_size, config->constant_ways, INDEXING_EVEN,
-               config->constant_latency);
-    cache_init(&core->instructions, FOR_CODE, config->icache_size, config->icache_ways, INDEXING_EVEN,
+    cache_init(core, &core->constants, FOR_CONSTANTS, config->constant_size, config->constant_ways,
+               INDEXING_EVEN, config->constant_latency);
+    cache_init(core, &core->instructions, FOR_CODE, config->icache_size, config->icache_ways, INDEXING_EVEN,
                config->icache_latency);
-    core->settled_code = allocate(core->instructions.tags.sets.value, sizeof *core->settled_code);
+    core->settled_code =
+        huge_pool_take(pool, core->instructions.tags.sets.count.value * sizeof *core->settled_code);
     return core;
 }
 
@@ -43,10 +46,7 @@ void core_destroy(Core *core)
     }
     for (size_t index = core->next_arrival; index < core->arrivals.count; index++)
         departure_free(core->arrivals.items[index].departure);
-    cache_free(&core->l1);
-    cache_free(&core->textures);
-    cache_free(&core->constants);
-    cache_free(&core->instructions);
+    replacer_destroy(core->l1.replacer);
     requests_free(core);
     store_log_free(&core->log);
     free(core->fault.message);
@@ -54,8 +54,6 @@ void core_destroy(Core *core)
     free(core->recalls.items);
     free(core->wakings.items);
     free(core->groups);
-    free(core->settled_code);
-    free(core);
 }
 
 const void *core_timing_table(const Core *core, const Kernel *kernel)
@@ -132,6 +130,18 @@ void admit_warp(Core *core, ResidentWarp *resident, GroupSlot *group, unsigned i
     group->warps[index] = resident;
 }
 
+/* A work-group would otherwise allocate for itself, which suits a deep stack: its pages are seldom all
+ * touched. */
+static void provide_storage(Core *core, Group *group, const Launch *launch)
+{
+    enum { MOST_POOLED_BYTES = 512 * KIB };
+    size_t bytes = group_storage_bytes(launch);
+    if (bytes <= group->storage_bytes || bytes > MOST_POOLED_BYTES)
+        return;
+    bytes = max_u64(bytes, 2 * group->storage_bytes); /* since what it outgrows is lost */
+    group_lend_storage(group, huge_pool_take(core->pool, bytes), bytes);
+}
+
 static GroupSlot *take_slot(Core *core, const GroupEvent *event)
 {
     const Launch *launch = event->launch;
@@ -143,6 +153,8 @@ static GroupSlot *take_slot(Core *core, const GroupEvent *event)
     GroupSlot *group = core->groups;
     while (group->resident)
         group++;
+    provide_storage(core, &group->group, launch);
+    core->groups_used = (unsigned)max_u64(core->groups_used, group - core->groups + 1);
     group->resident = true;
     group->account = event->account;
     group->phase = GROUP_RUNNING;
@@ -234,19 +246,75 @@ static Cycle next_group_event(Core *core)
                                         : next_arrival(core);
 }
 
+static void take_replies(Core *core, Worker *worker, Cycle end)
+{
+    size_t count = memory_receive(core->requests.memory, &worker->memory, core->index, end, &core->replies);
+    core->replies_end = count ? core->replies + count : core->replies;
+    core->window_end = end;
+    worker->events += count;
+}
+
+static void warm_fills(const Core *core)
+{
+    const Requests *pools = &core->requests;
+    for (const Reply *reply = core->replies; reply != core->replies_end; reply++) {
+        size_t index = reply->label.tag / TAG_INDEX_STEP;
+        touch(reply->label.tag & TAG_PURPOSE ? (void *)&pools->fills.items[index]
+                                             : &pools->tickets.items[index]);
+    }
+    touch(&pools->tickets.items[pools->free_ticket]);
+    touch(&pools->fills.items[pools->free_fill]);
+    touch(core->settled_code);
+    if (core->next_arrival < core->arrivals.count)
+        touch(&core->arrivals.items[core->next_arrival]);
+}
+
+static void warm_tickets(const Core *core)
+{
+    const Requests *pools = &core->requests;
+    for (const Reply *reply = core->replies; reply != core->replies_end; reply++) {
+        if (!(reply->label.tag & TAG_PURPOSE))
+            continue;
+        const Fill *fill = &pools->fills.items[reply->label.tag / TAG_INDEX_STEP];
+        touch(fill->tag);
+        touch(&pools->waiters.items[fill->next]);
+        touch(&pools->tickets.items[fill->ticket]);
+    }
+    for (unsigned index = 0; index < core->groups_used; index++)
+        touch(&core->groups[index]);
+}
+
+void cores_begin_window(Core *const *cores, size_t count, Worker *worker, Cycle end)
+{
+    if (!worker->is_cold) {
+        for (size_t index = 0; index < count; index++)
+            take_replies(cores[index], worker, end);
+        return;
+    }
+    for (size_t index = 0; index < count; index++)
+        touch_bytes(cores[index], offsetof(Core, fault));
+    void (*warm_model)(Core *, WarmStage) = cores[0]->model->warm;
+    for (WarmStage stage = WARM_CORE; stage <= WARM_WARPS; stage++) {
+        for (size_t index = 0; index < count; index++) {
+            if (warm_model)
+                warm_model(cores[index], stage);
+            if (stage == WARM_CORE)
+                take_replies(cores[index], worker, end);
+            else if (stage == WARM_FILLS)
+                warm_fills(cores[index]);
+            else if (stage == WARM_TICKETS)
+                warm_tickets(cores[index]);
+        }
+    }
+}
+
 Cycle core_run(Core *core, Worker *worker, Cycle start, Cycle end)
 {
     core->worker = worker;
     core->now = start;
-    core->window_end = end;
     worker->x.core = core->index;
     worker->x.log = &core->log;
     worker->x.fault = &core->fault;
-    const Reply *replies;
-    size_t count = memory_receive(core->requests.memory, &worker->memory, core->index, end, &replies);
-    worker->events += count;
-    if (worker->is_cold && core->model->warm)
-        core->model->warm(core, replies, count);
     wake_warps(core);
     release_deferred(core);
     if (UNLIKELY(start >= core->starvation_check)) {
@@ -255,7 +323,7 @@ Cycle core_run(Core *core, Worker *worker, Cycle start, Cycle end)
     }
 
     /* Within a cycle, replies and new work-groups come before the schedulers. */
-    for (const Reply *last = count ? replies + count : replies;;) {
+    for (const Reply *replies = core->replies, *last = core->replies_end;;) {
         Cycle reply = replies != last ? replies->time : NEVER, group_event = next_group_event(core);
         Cycle event = min_u64(reply, group_event);
         if (core->next_visit < min_u64(event, end))
@@ -270,6 +338,7 @@ Cycle core_run(Core *core, Worker *worker, Cycle start, Cycle end)
         else
             run_switches(core);
     }
+    post_requests(core);
     return core->requests.deferred.count ? end : min_u64(core->next_visit, next_group_event(core));
 }
 

@@ -49,7 +49,8 @@ static inline uint64_t argument_line(const Kernel *kernel)
     return divide_up(kernel->code_address + kernel->code_bytes, LINE_BYTES);
 }
 
-Core *core_create(const CoreModel *model, const Config *config, unsigned index, MemorySystem *memory);
+Core *core_create(const CoreModel *model, const Config *config, unsigned index, MemorySystem *memory,
+                  HugePool *pool);
 void core_destroy(Core *core);
 
 /* What a launch of this kernel needs as its `timing_table`, on any of the GPU's cores. */
@@ -74,7 +75,12 @@ bool core_resume_launch(Core *core, const Launch *launch);
 void core_warm_instructions(Core *core, uint64_t line);
 void core_warm_tlb(Core *core, uint64_t page);
 
-/* Runs the window [start, end). Returns the cycle of the core's next event, other than a reply, or NEVER. */
+/* Gives some cores their replies for a window that ends then. Doing several at once lets the host overlap the
+ * fetching of their state. */
+void cores_begin_window(Core *const *cores, size_t count, Worker *worker, Cycle end);
+
+/* Then runs the window [start, end). Returns the cycle of the core's next event, other than a reply, or
+ * NEVER. */
 Cycle core_run(Core *core, Worker *worker, Cycle start, Cycle end);
 
 StoreLog *core_store_log(Core *core);

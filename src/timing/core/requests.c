@@ -26,7 +26,7 @@ void requests_init(Core *core, MemorySystem *memory)
         requests->reply_latency[purpose] =
             (uint32_t)(latencies[purpose] - min_u64(latencies[purpose], config->crossbar_overlap));
     unsigned entries = (unsigned)max_u64(config->tlb_entries, 1);
-    tags_init(&requests->tlb, entries, entries, INDEXING_EVEN);
+    tags_init(&requests->tlb, entries, entries, INDEXING_EVEN, core->pool);
 }
 
 void requests_free(Core *core)
@@ -35,10 +35,9 @@ void requests_free(Core *core)
     free(requests->tickets.items);
     free(requests->fills.items);
     free(requests->waiters.items);
-    free(requests->unsent.storage);
+    free(requests->outbox.items);
     free(requests->deferred.items);
     free(requests->timings.items);
-    tags_free(&requests->tlb);
 }
 
 uint32_t ticket_open(Core *core, ResidentWarp *resident, const Insn *in, TicketKind kind)
@@ -75,7 +74,7 @@ static void complete(Core *core, const Ticket *ticket)
 }
 
 /* Returns the ticket that it held open, if any, and in `ready` when it lets go. */
-static uint32_t close_ticket(Core *core, uint32_t index, Cycle *ready)
+static __attribute__((noinline)) uint32_t close_ticket(Core *core, uint32_t index, Cycle *ready)
 {
     Requests *requests = &core->requests;
     Ticket done = requests->tickets.items[index];
@@ -137,27 +136,27 @@ uint32_t translate(Core *core, uint64_t page, unsigned account)
     return TAG_MISSED_TLB;
 }
 
-static bool needs_mshr(Label label) { return (label.tag & TAG_PURPOSE) == FOR_L1; }
-
-void wait_to_send(Core *core, Cycle at, uint64_t line, Label label, Payload payload)
+ALWAYS_INLINE void send_unsent(Core *core, Cycle now)
 {
-    Counters *counters = counters_of(core, label.account);
-    ++*(needs_mshr(label) && !core->requests.mshrs_left ? &counters->l1_mshr_waits
-                                                        : &counters->crossbar_credit_waits);
-    QUEUE_PUSH(core->requests.unsent, (Packet){at, label, line, payload});
+    Requests *requests = &core->requests;
+    do {
+        Packet *packet = &requests->outbox.items[requests->outbox.count - requests->unsent];
+        if (!take_credit(requests, (packet->label.tag & TAG_PURPOSE) == FOR_L1))
+            return;
+        packet->time = max_u64(packet->time, now);
+    } while (--requests->unsent);
+    core->model->requests_drained(core);
 }
 
-static void send_unsent(Core *core)
+void post_requests(Core *core)
 {
-    __auto_type unsent = &core->requests.unsent;
-    for (; !QUEUE_EMPTY(*unsent); unsent->first++) {
-        const Packet *packet = unsent->first;
-        if (!try_send(core, needs_mshr(packet->label), packet->time, packet->line, packet->label,
-                      packet->payload))
-            return;
-    }
-    unsent->first = unsent->end = unsent->storage;
-    core->model->requests_drained(core);
+    Requests *requests = &core->requests;
+    size_t sent = requests->outbox.count - requests->unsent;
+    if (!sent)
+        return;
+    memory_send(requests->memory, &core->worker->memory, core->index, requests->outbox.items, sent);
+    requests->outbox.count = requests->unsent;
+    memmove(requests->outbox.items, requests->outbox.items + sent, requests->unsent * sizeof(Packet));
 }
 
 /* Returns the Fill, which is free again. */
@@ -196,7 +195,7 @@ ALWAYS_INLINE void receive_reply(Core *core, Cycle now, Label label)
     Fill fill = purpose == FOR_TICKET ? (Fill){.ticket = index}
                                       : finish_fill(requests, index, label.answer & ALL_SECTORS);
     if (is_throttled(core))
-        send_unsent(core);
+        send_unsent(core, now);
     for (uint32_t waiter = fill.next; waiter;) {
         Waiter served = requests->waiters.items[waiter];
         GIVE_BACK(requests->waiters, requests->free_waiter, waiter);

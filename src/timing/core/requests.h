@@ -7,7 +7,6 @@
 
 #include "exec/tool.h"
 #include "timing/memory/memory_system.h"
-#include "timing/memory/queue.h"
 #include "timing/memory/tags.h"
 
 struct Core;
@@ -50,7 +49,8 @@ enum { TAG_PURPOSE = 7, TAG_MISSED_TLB = 8, TAG_INDEX_STEP = 16 };
 typedef struct {
     MemorySystem *memory;
     uint32_t credits_left, mshrs_left;
-    QUEUE(Packet) unsent;
+    LIST(Packet) outbox; /* the window's requests */
+    size_t unsent;       /* the last of those, which cannot leave yet */
     LIST(Ticket) tickets;
     LIST(Fill) fills;
     LIST(Waiter) waiters;
@@ -74,6 +74,9 @@ void ticket_hold(struct Core *core, uint32_t held, uint32_t holder);
 void ticket_release(struct Core *core, uint32_t index, Cycle ready);
 void ticket_defer(struct Core *core, uint32_t ticket);
 void release_deferred(struct Core *core);
+
+/* At the window's end, gives the memory system the requests that have left. */
+void post_requests(struct Core *core);
 
 /* Takes the first reply, and those after it for as long as nothing else is due before them. Returns the rest.
  */

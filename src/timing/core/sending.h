@@ -22,17 +22,12 @@
  * it. */
 uint32_t translate(Core *core, uint64_t page, unsigned account);
 
-void wait_to_send(Core *core, Cycle at, uint64_t line, Label label, Payload payload);
-
-ALWAYS_INLINE bool try_send(Core *core, bool needs_mshr, Cycle at, uint64_t line, Label label,
-                            Payload payload)
+ALWAYS_INLINE bool take_credit(Requests *requests, bool needs_mshr)
 {
-    Requests *requests = &core->requests;
     if (!requests->credits_left || requests->mshrs_left < needs_mshr)
         return false;
     requests->credits_left--;
     requests->mshrs_left -= needs_mshr;
-    memory_send(requests->memory, &core->worker->memory, max_u64(at, core->now), line, label, payload);
     return true;
 }
 
@@ -48,9 +43,17 @@ ALWAYS_INLINE void request_make(Core *core, Purpose purpose, uint32_t index, uin
         tag |= translate(core, page, account);
     requests->tickets.items[ticket].remaining++;
     core->worker->progress[account].requests_in_flight += purpose != FOR_CODE;
-    Label label = {tag, (uint16_t)core->index, (uint8_t)account, (uint8_t)answer};
-    if (is_throttled(core) || !try_send(core, purpose == FOR_L1, at, line, label, payload))
-        wait_to_send(core, at, line, label, payload);
+    LIST_PUSH(requests->outbox,
+              (Packet){.time = max_u64(at, core->now),
+                       .label = {tag, (uint16_t)core->index, (uint8_t)account, (uint8_t)answer},
+                       .line = line,
+                       .payload = payload});
+    if (is_throttled(core) || !take_credit(requests, purpose == FOR_L1)) {
+        Counters *counters = counters_of(core, account);
+        ++*(purpose == FOR_L1 && !requests->mshrs_left ? &counters->l1_mshr_waits
+                                                       : &counters->crossbar_credit_waits);
+        requests->unsent++;
+    }
 }
 
 /* Asks for sectors of the tag's line, which other tickets can then wait for too. */

@@ -2,6 +2,7 @@
  * own core and warp begin with the ones here, and it is called through a CoreModel. */
 #pragma once
 
+#include "base/host_cache.h"
 #include "timing/core/caches.h"
 #include "timing/core/core.h"
 #include "timing/core/stamp.h"
@@ -48,9 +49,13 @@ typedef struct {
     Cycle at;
 } Waking;
 
+/* Each stage of asking the host's cache for a core's state follows one more link, from a reply to the warp
+ * that waits for it. */
+typedef enum { WARM_CORE, WARM_FILLS, WARM_TICKETS, WARM_SLOTS, WARM_WARPS } WarmStage;
+
 struct CoreModel {
-    /* Allocates a core that is zeroed apart from the model's own part. */
-    Core *(*create)(const Config *config, unsigned index);
+    /* Takes a core from the pool that is zeroed apart from the model's own part. */
+    Core *(*create)(const Config *config, unsigned index, HugePool *pool);
     void (*destroy)(Core *core); /* frees what that part points to; may be NULL */
     /* May be NULL. Makes what it will find in Launch.timing_table, as one allocation. */
     void *(*make_table)(const Core *core, const Kernel *kernel);
@@ -72,9 +77,8 @@ struct CoreModel {
     void (*run)(Core *core, Cycle until);
     void (*end_starvation)(Core *core); /* called now and then; see STARVATION_CYCLES */
     void (*ticket_completed)(Core *core, const Ticket *ticket);
-    void (*requests_drained)(Core *core); /* none waits for a credit or an MSHR any more */
-    /* May be NULL. Asks the host's cache for what a window with these replies will use. */
-    void (*warm)(Core *core, const Reply *replies, size_t count);
+    void (*requests_drained)(Core *core);      /* none waits for a credit or an MSHR any more */
+    void (*warm)(Core *core, WarmStage stage); /* may be NULL */
 };
 
 struct Core {
@@ -87,8 +91,10 @@ struct Core {
     uint32_t buffer_size;   /* core.instruction_buffer */
     uint64_t *settled_code; /* by set of the instruction cache: a line that a fetch would leave as it is */
 
+    const Reply *replies, *replies_end; /* of this window */
+    HugePool *pool;
     GroupSlot *groups;
-    unsigned resident_groups;
+    unsigned resident_groups, groups_used; /* the second counts the slots that ever were */
     uint64_t shared_in_use, carveout, warps_started;
     uint64_t next_launch; /* the first launch that has not yet emptied its caches */
     LIST(GroupEvent) arrivals;
@@ -115,7 +121,7 @@ static inline Tally *tally_of(const Core *core, const ResidentWarp *resident)
 }
 
 /* A request waits for a credit or an MSHR, and until it has left the core starts no other access. */
-static inline bool is_throttled(const Core *core) { return !QUEUE_EMPTY(core->requests.unsent); }
+static inline bool is_throttled(const Core *core) { return core->requests.unsent; }
 
 /* Makes the worker ready to execute this warp's instructions. */
 ALWAYS_INLINE Exec *bind_warp(const Core *core, const ResidentWarp *resident)

@@ -74,12 +74,18 @@ static void make_room(Mailbox *mailbox, size_t more)
     mailbox->limit = mailbox->first + capacity;
 }
 
-void crossbar_prepare_mailbox(Crossbar *crossbar, const MemoryWorker *worker, unsigned to)
+Outlet crossbar_outlet(const Crossbar *crossbar, const MemoryWorker *worker, unsigned from)
 {
-    Mailbox *mailbox = &crossbar->mailboxes[worker->index * crossbar->receiver_count + to];
+    return (Outlet){&crossbar->senders[from].port,
+                    &crossbar->mailboxes[(size_t)worker->index * crossbar->receiver_count],
+                    &crossbar->changes[worker->index], crossbar->latency};
+}
+
+void crossbar_prepare_mailbox(Mailbox *mailbox, Changes *changes, unsigned to)
+{
     make_room(mailbox, 1);
     if (mailbox->earliest == NEVER)
-        LIST_PUSH(crossbar->changes[worker->index].posted, (uint16_t)to);
+        LIST_PUSH(changes->posted, (uint16_t)to);
 }
 
 /* The rest is compiled for both sizes of packet. */
@@ -167,6 +173,8 @@ ALWAYS_INLINE void *receive(Crossbar *crossbar, const MemoryWorker *worker, unsi
                             void *sorted, size_t count, size_t size)
 {
     Receiver *receiver = &crossbar->receivers[to];
+    for (size_t at = 0; at < count * size; at += HOST_CACHE_LINE)
+        warm((char *)sorted + at);
     char *arrived_end = sort_roughly(crossbar, to, end, sorted, count, size),
          *all_end = (char *)sorted + count * size;
     make_room(&receiver->travelling, (size_t)(all_end - arrived_end));

@@ -41,22 +41,32 @@ typedef struct {
 void crossbar_init(Crossbar *crossbar, const Config *config, Direction direction, unsigned workers);
 void crossbar_free(Crossbar *crossbar);
 
+/* A sender, as one host thread sees it. */
+typedef struct {
+    Port *port;
+    Mailbox *mailboxes; /* by receiver */
+    struct Changes *changes;
+    Cycle latency;
+} Outlet;
+
+Outlet crossbar_outlet(const Crossbar *crossbar, const MemoryWorker *worker, unsigned from);
+
 /* For crossbar_post: the mailbox is full, or this is its first packet for a while. */
-void crossbar_prepare_mailbox(Crossbar *crossbar, const MemoryWorker *worker, unsigned to);
+void crossbar_prepare_mailbox(Mailbox *mailbox, struct Changes *changes, unsigned to);
 
 /* Sends a Packet or a Reply, of this size, and returns it for the caller to fill in all but its time. It
  * leaves no sooner than `ready`, and behind the sender's earlier packets. */
-ALWAYS_INLINE void *crossbar_post(Crossbar *crossbar, const MemoryWorker *worker, unsigned from, unsigned to,
-                                  Cycle ready, uint32_t bytes, size_t size, Counters *counters)
+ALWAYS_INLINE void *crossbar_post(const Outlet *outlet, size_t to, Cycle ready, uint32_t bytes, size_t size,
+                                  Counters *counters)
 {
-    Mailbox *mailbox = &crossbar->mailboxes[worker->index * crossbar->receiver_count + to];
+    Mailbox *mailbox = &outlet->mailboxes[to];
     if (UNLIKELY(mailbox->earliest == NEVER || mailbox->end == mailbox->limit))
-        crossbar_prepare_mailbox(crossbar, worker, to);
-    Cycle departure = port_reserve(&crossbar->senders[from].port, ready, bytes).first;
-    Cycle arrival = departure + crossbar->latency;
+        crossbar_prepare_mailbox(mailbox, outlet->changes, (unsigned)to);
+    Cycle departure = port_reserve(outlet->port, ready, bytes).first, arrival = departure + outlet->latency;
     counters->crossbar_wait_cycles += departure - ready;
     Reply *posted = (Reply *)mailbox->end;
     mailbox->end += size;
+    warm((char *)posted + HOST_CACHE_LINE);
     mailbox->earliest = min_u64(mailbox->earliest, arrival);
     posted->time = arrival;
     return posted;

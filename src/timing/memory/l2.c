@@ -1,6 +1,8 @@
 /* An L2 slice's tags, MSHRs and timing; l2.h has the rules. */
 #include "timing/memory/l2.h"
 
+#include "base/host_cache.h"
+
 #include <stdlib.h>
 
 void l2_init(L2Slice *slice, const Config *config, unsigned index, uint8_t index_in_partition, L2Links links)
@@ -22,15 +24,13 @@ static void ensure_tags(L2Slice *slice)
     if (LIKELY(slice->tags.tags))
         return;
     const Config *config = slice->config;
-    uint64_t slices = config->dram_channels * config->l2_slices_per_channel;
-    tags_init(&slice->tags, config->l2_size / LINE_BYTES / slices, (unsigned)config->l2_ways,
-              (Indexing)config->l2_indexing);
+    tags_init(&slice->tags, slice_lines(config), (unsigned)config->l2_ways, (Indexing)config->l2_indexing,
+              slice->links.pool);
     slice->replacer = replacer_create(config, 2, slice->index, &slice->tags);
 }
 
 void l2_free(L2Slice *slice)
 {
-    tags_free(&slice->tags);
     replacer_destroy(slice->replacer);
     free(slice->requests.storage);
     free(slice->far_reads.storage);
@@ -40,18 +40,9 @@ void l2_free(L2Slice *slice)
 
 static bool wants_copy(const Packet *packet) { return packet->label.answer & ANSWER_FROM_COPY; }
 
-ALWAYS_INLINE uint64_t key_of(const L2Slice *slice, uint64_t line, bool is_copy)
-{
-    return 2 * map_channel_line(&slice->map, line) + is_copy;
-}
+ALWAYS_INLINE uint64_t key_of(uint64_t line, bool is_copy) { return 2 * line + is_copy; }
 
-static uint64_t channel_line_in(const Tag *tag) { return (uint64_t)tag->key / 2; }
-
-/* The slice holds one of each slices_per_channel consecutive lines of its channel. */
-ALWAYS_INLINE uint32_t index_of(const L2Slice *slice, uint64_t key)
-{
-    return tags_index(&slice->tags, quotient(key / 2, &slice->map.slices_per_channel));
-}
+static uint64_t line_in(const Tag *tag) { return (uint64_t)tag->key / 2; }
 
 /* A part of a sector is merged with the rest. A run of such updates to one line looks its tag up once. */
 ALWAYS_INLINE Cycle merge_cycles(const L2Slice *slice, const Packet *packet)
@@ -99,8 +90,8 @@ ALWAYS_INLINE void schedule_first_request(L2Slice *slice)
 static void prefetch_tags(const L2Slice *slice, const Packet *first, const Packet *end)
 {
     for (const Packet *packet = first; packet < end; packet++) {
-        uint64_t key = key_of(slice, packet->line, wants_copy(packet));
-        warm(tags_guess(tags_set(&slice->tags, index_of(slice, key)), key));
+        uint64_t key = key_of(packet->line, wants_copy(packet));
+        touch(tags_guess(tags_set(&slice->tags, packet->set), key));
     }
 }
 
@@ -113,11 +104,14 @@ void l2_prefetch_fill(const L2Slice *slice, const DramFill *fill)
 
 void l2_receive(L2Slice *slice, const MemoryWorker *worker, Crossbar *requests, Cycle end)
 {
+    slice->replies = crossbar_outlet(slice->links.replies, worker, slice->index);
     size_t backlog = QUEUE_LENGTH(slice->requests);
     crossbar_receive_requests(requests, worker, slice->index, end, &slice->requests);
     if (QUEUE_LENGTH(slice->requests) == backlog)
         return;
     ensure_tags(slice);
+    warm(&slice->mshrs.items[slice->free_mshr]);
+    warm(&slice->waiters.items[slice->free_waiter]);
     prefetch_tags(slice, slice->requests.first + backlog, slice->requests.end);
     if (!backlog && QUEUE_EMPTY(slice->far_reads))
         schedule_first_request(slice);
@@ -135,8 +129,8 @@ ALWAYS_INLINE void reply(L2Slice *slice, const MemoryWorker *worker, Label label
     Counters *counters = worker->accounts[label.account];
     uint32_t bytes = reply_bytes(label);
     counters->crossbar_reply_bytes += bytes;
-    Reply *answer = crossbar_post(slice->links.replies, worker, slice->index, label.sender,
-                                  now + config->l2_latency, bytes, sizeof(Reply), counters);
+    Reply *answer = crossbar_post(&slice->replies, label.sender, now + config->l2_latency, bytes,
+                                  sizeof(Reply), counters);
     answer->label = label;
     answer->label.sender = (uint16_t)slice->index;
 }
@@ -151,6 +145,7 @@ static void ask_home(L2Slice *slice, const Packet *packet, unsigned sectors, uin
                                                    .account = packet->label.account,
                                                    .answer = (uint8_t)(sectors | ANSWER_TO_COPY)},
                                          .line = packet->line,
+                                         .set = packet->set,
                                          .payload = {.kind = PACKET_READ, .sectors = (uint8_t)sectors}});
     if (home->state == L2_RUNNING && QUEUE_LENGTH(home->far_reads) == 1 &&
         (QUEUE_EMPTY(home->requests) || home->requests.first->time > now))
@@ -160,7 +155,7 @@ static void ask_home(L2Slice *slice, const Packet *packet, unsigned sectors, uin
 static void drop_copy(const L2Slice *slice, uint64_t home_key, unsigned sectors)
 {
     const L2Slice *facing = slice->links.facing;
-    Set set = tags_set(&facing->tags, index_of(facing, home_key + 1));
+    Set set = tags_set(&facing->tags, map_set(&facing->map, home_key / 2));
     int way = tags_find(&facing->tags, set, home_key + 1);
     if (way != NO_WAY)
         set.ways[way].valid &= ~sectors;
@@ -175,6 +170,7 @@ static uint32_t take_mshr(L2Slice *slice, Tag *tag, bool is_for_copy)
     }
     uint32_t index = slice->free_mshr;
     slice->free_mshr = slice->mshrs.items[index].next_free;
+    warm(&slice->mshrs.items[slice->free_mshr]);
     slice->mshrs.items[index] = (L2Mshr){.tag = tag, .is_for_copy = is_for_copy};
     return index;
 }
@@ -195,6 +191,7 @@ static void add_waiter(L2Slice *slice, L2Mshr *mshr, const Packet *packet, unsig
     uint32_t index = slice->free_waiter;
     L2Waiter *waiter = &slice->waiters.items[index];
     slice->free_waiter = waiter->next;
+    warm(&slice->waiters.items[slice->free_waiter]);
     waiter->label = packet->label;
     waiter->missing = (uint8_t)missing;
     append_waiter(slice, mshr, index);
@@ -213,8 +210,8 @@ static void wait_for_fill(L2Slice *slice, const MemoryWorker *worker, const Pack
         counters->l2_read_misses -= sector_count(to_fetch); /* its home counts them */
         ask_home(slice, packet, to_fetch, tag->mshr, now);
     } else if (to_fetch) {
-        dram_request(slice->links.dram, worker, now, DRAM_READ, channel_line_in(tag), to_fetch, account,
-                     (DramClient){tag->mshr, slice->index_in_partition});
+        dram_request(slice->links.dram, worker, now, DRAM_READ, map_channel_line(&slice->map, line_in(tag)),
+                     to_fetch, account, (DramClient){tag->mshr, slice->index_in_partition});
     }
     mshr->pending |= to_fetch;
     add_waiter(slice, mshr, packet, missing);
@@ -224,7 +221,7 @@ static void wait_for_fill(L2Slice *slice, const MemoryWorker *worker, const Pack
 static void write_back(L2Slice *slice, const MemoryWorker *worker, const Tag *tag, unsigned account,
                        Cycle now)
 {
-    uint64_t channel_line = channel_line_in(tag);
+    uint64_t channel_line = map_channel_line(&slice->map, line_in(tag));
     DramClient nobody = {.slice = DRAM_NOBODY};
     unsigned incomplete = tag->dirty & ~tag->valid & ~slice->mshrs.items[tag->mshr].pending;
     if (incomplete)
@@ -278,29 +275,34 @@ static CacheEvent event_of(const Packet *packet, Cycle now, Counters *counters)
     return (CacheEvent){packet->line, kinds[packet->payload.kind], now, counters};
 }
 
-void l2_serve(L2Slice *slice, const MemoryWorker *worker)
+/* Returns whether it was a hit. Unless it is the partition's next event, nothing else is served. */
+ALWAYS_INLINE bool serve(L2Slice *slice, const MemoryWorker *worker, bool is_next)
 {
     Cycle now = slice->next_serve;
     const Packet *packet = slice->serving->first;
     Counters *counters = worker->accounts[packet->label.account];
-    uint64_t key = key_of(slice, packet->line, wants_copy(packet));
-    uint32_t index = index_of(slice, key);
+    uint64_t key = key_of(packet->line, wants_copy(packet));
+    uint32_t index = packet->set;
     Set set = tags_set(&slice->tags, index);
     int way = tags_find(&slice->tags, set, key);
     bool present = way != NO_WAY;
+    bool hits = present &&
+                (packet->payload.kind == PACKET_WRITE || !(packet->payload.sectors & ~set.ways[way].valid));
+    if (!hits && !is_next)
+        return false;
     if (!present)
         way = UNLIKELY(slice->replacer)
                   ? replacer_victim(slice->replacer, index, event_of(packet, now, counters))
                   : tags_victim(&slice->tags, set);
     Tag *tag = &set.ways[way];
 
-    L2State state = obstacle(slice, packet, tag, present);
+    L2State state = hits ? L2_RUNNING : obstacle(slice, packet, tag, present);
     if (state != L2_RUNNING) {
         if (state != slice->state)
             ++*(state == L2_NEEDS_MSHR ? &counters->l2_mshr_waits : &counters->l2_writeback_waits);
         slice->state = state;
         slice->next_serve = NEVER;
-        return;
+        return false;
     }
     slice->state = L2_RUNNING;
 
@@ -324,6 +326,13 @@ void l2_serve(L2Slice *slice, const MemoryWorker *worker)
     counters->l2_busy_cycles += slice->delay + slice->port.free - now;
     slice->serving->first++;
     schedule_first_request(slice);
+    return hits;
+}
+
+void l2_serve(L2Slice *slice, const MemoryWorker *worker, Cycle until)
+{
+    for (bool hit = serve(slice, worker, true); hit && slice->next_serve < until;)
+        hit = serve(slice, worker, false);
 }
 
 void l2_fill(L2Slice *slice, const MemoryWorker *worker, const DramFill *fill)
@@ -363,8 +372,8 @@ void l2_fill(L2Slice *slice, const MemoryWorker *worker, const DramFill *fill)
 static Tag *bring_in(L2Slice *slice, uint64_t line, bool is_copy, HeddleAccessKind kind)
 {
     ensure_tags(slice);
-    uint64_t key = key_of(slice, line, is_copy);
-    uint32_t index = index_of(slice, key);
+    uint64_t key = key_of(line, is_copy);
+    uint32_t index = map_set(&slice->map, line);
     Set set = tags_set(&slice->tags, index);
     int way = tags_find(&slice->tags, set, key);
     bool present = way != NO_WAY;
@@ -402,9 +411,9 @@ void l2_warm(L2Slice *slice, LineUse use, unsigned far_side)
             return;
     }
     Tag *home = bring_in(slice, use.line, false,
-                            use.dirtied   ? HEDDLE_WRITE
-                            : use.cleaned ? HEDDLE_HOST_COPY
-                                          : HEDDLE_READ);
+                         use.dirtied   ? HEDDLE_WRITE
+                         : use.cleaned ? HEDDLE_HOST_COPY
+                                       : HEDDLE_READ);
     if (home->is_copied && written)
         drop_copy(slice, home->key, use.stale >> far_side * LINE_SECTORS & ALL_SECTORS);
     home->valid |= at_home | far_reads;

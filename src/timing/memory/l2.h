@@ -43,6 +43,7 @@ typedef struct {
 } L2Waiter;
 
 typedef struct {
+    HugePool *pool;
     Dram *dram;
     Crossbar *replies;
     struct L2Slice *facing;
@@ -58,7 +59,9 @@ typedef struct L2Slice {
     Port port;
     uint64_t last_updated; /* the line of the last write or atomic */
 
-    Tags tags;          /* of keys: twice the channel's line number, plus one for a copy */
+    Outlet replies; /* of the host thread that runs it */
+
+    Tags tags;          /* of keys: twice the line, plus one for a copy */
     Replacer *replacer; /* NULL for LRU */
     LIST(L2Mshr) mshrs; /* these two grow on demand, and freed entries are chained for reuse */
     LIST(L2Waiter) waiters;
@@ -74,11 +77,12 @@ typedef struct L2Slice {
 void l2_init(L2Slice *slice, const Config *config, unsigned index, uint8_t index_in_partition, L2Links links);
 void l2_free(L2Slice *slice);
 
-/* Takes the requests that reach the slice before `end`. */
+/* Begins a window. Takes the requests that reach the slice before `end`. */
 void l2_receive(L2Slice *slice, const MemoryWorker *worker, Crossbar *requests, Cycle end);
 
-/* Serves the first request, or blocks on it, at slice->next_serve. */
-void l2_serve(L2Slice *slice, const MemoryWorker *worker);
+/* Serves the first request, or blocks on it, at slice->next_serve. A hit concerns no other part of the
+ * partition, so after one it goes on with the hits that follow before `until`, by when no fill may come. */
+void l2_serve(L2Slice *slice, const MemoryWorker *worker, Cycle until);
 
 void l2_fill(L2Slice *slice, const MemoryWorker *worker, const DramFill *fill);
 

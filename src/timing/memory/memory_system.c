@@ -19,6 +19,7 @@ typedef struct {
 
 struct MemorySystem {
     Config config;
+    HugePool *pool;
     AddressMap map;
     unsigned slice_count, partition_count;
     Crossbar requests, replies;
@@ -36,7 +37,8 @@ static void init_partition(MemorySystem *memory, Partition *partition, unsigned 
     for (unsigned side = 0; side < partition->sides; side++)
         dram_init(&partition->drams[side], &memory->config, channel + side);
     for (unsigned i = 0; i < partition->slice_count; i++) {
-        L2Links links = {.dram = &partition->drams[i / per_side],
+        L2Links links = {.pool = memory->pool,
+                         .dram = &partition->drams[i / per_side],
                          .replies = &memory->replies,
                          .facing = &partition->slices[(i + per_side) % partition->slice_count],
                          .crossing = &partition->crossing};
@@ -44,13 +46,14 @@ static void init_partition(MemorySystem *memory, Partition *partition, unsigned 
     }
 }
 
-MemorySystem *memory_create(const Config *config, unsigned workers)
+MemorySystem *memory_create(const Config *config, unsigned workers, HugePool *pool)
 {
     MemorySystem *memory = allocate_aligned(sizeof *memory);
     AddressMap map = address_map(config);
     unsigned slice_count = map.channels.value * map.slices_per_channel.value;
     *memory = (MemorySystem){
         .config = *config,
+        .pool = pool,
         .map = map,
         .slice_count = slice_count,
         .partition_count = (unsigned)divide_up(map.channels.value, map.sides),
@@ -85,27 +88,31 @@ void memory_destroy(MemorySystem *memory)
     free(memory);
 }
 
-void memory_send(MemorySystem *memory, const MemoryWorker *worker, Cycle time, uint64_t line, Label label,
-                 Payload payload)
+void memory_send(MemorySystem *memory, const MemoryWorker *worker, unsigned core, const Packet *packets,
+                 size_t count)
 {
-    const AddressMap *map = &memory->map;
-    unsigned channel = map_channel(map, line);
-    if (map->sides > 1) {
-        unsigned near = map_near_channel(map, channel, label.sender);
-        bool is_read = payload.kind == PACKET_READ;
-        label.answer |= (near != channel) * (is_read ? ANSWER_FROM_COPY : ANSWER_CROSSES);
-        channel = is_read ? near : channel;
+    const AddressMap map = memory->map;
+    Outlet outlet = crossbar_outlet(&memory->requests, worker, core);
+    for (const Packet *packet = packets; packet < packets + count; packet++) {
+        uint64_t line = packet->line;
+        unsigned channel = map_channel(&map, line), crossing = 0;
+        if (map.sides > 1) {
+            unsigned near = map_near_channel(&map, channel, core);
+            bool is_read = packet->payload.kind == PACKET_READ;
+            crossing = (near != channel) * (is_read ? ANSWER_FROM_COPY : ANSWER_CROSSES);
+            channel = is_read ? near : channel;
+        }
+        unsigned slice = map_slice(&map, line, channel);
+        uint32_t set = map_set(&map, line), bytes = request_bytes(packet->payload);
+        Counters *counters = worker->accounts[packet->label.account];
+        counters->crossbar_requests++;
+        Packet *posted = crossbar_post(&outlet, slice, packet->time, bytes, sizeof(Packet), counters);
+        counters->crossbar_request_bytes += bytes;
+        posted->label = packet->label;
+        posted->label.answer = (uint8_t)(packet->label.answer | crossing);
+        posted->place = line | (uint64_t)set << LINE_BITS;
+        posted->payload = packet->payload;
     }
-    unsigned slice = map_slice(map, line, channel);
-    uint32_t bytes = request_bytes(payload);
-    Counters *counters = worker->accounts[label.account];
-    counters->crossbar_requests++;
-    counters->crossbar_request_bytes += bytes;
-    Packet *packet =
-        crossbar_post(&memory->requests, worker, label.sender, slice, time, bytes, sizeof(Packet), counters);
-    packet->label = label;
-    packet->line = line;
-    packet->payload = payload;
 }
 
 size_t memory_receive(MemorySystem *memory, const MemoryWorker *worker, unsigned core, Cycle end,
@@ -153,7 +160,9 @@ ALWAYS_INLINE Cycle run_events(Partition *partition, unsigned sides, const Memor
             DramFill fill = *fills->first++;
             l2_fill(&slices[fill.client.slice], worker, &fill);
         } else if (now == slice->next_serve) {
-            l2_serve(slice, worker);
+            /* A fill that DRAM has yet to pick is a while away. */
+            l2_serve(slice, worker,
+                     sides > 1 ? now : min_u64(min_u64(next_fill, horizon), now + dram->latency));
         } else {
             dram_pick(dram, worker);
             for (unsigned i = 0; i < partition->slice_count && dram_takes_write(dram); i++)

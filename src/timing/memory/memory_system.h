@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/counters.h"
+#include "base/huge_pool.h"
 #include "timing/memory/packet.h"
 
 enum { MAX_ACCOUNTS = 128, MAX_SIDES = 2 };
@@ -20,13 +21,13 @@ typedef struct {
 
 typedef struct MemorySystem MemorySystem;
 
-MemorySystem *memory_create(const Config *config, unsigned workers);
+MemorySystem *memory_create(const Config *config, unsigned workers, HugePool *pool);
 void memory_destroy(MemorySystem *memory);
 
-/* Core phase. The request is ready to leave at `time`, which is in this window or any time after it. It
- * leaves behind the core's earlier packets. */
-void memory_send(MemorySystem *memory, const MemoryWorker *worker, Cycle time, uint64_t line, Label label,
-                 Payload payload);
+/* Core phase. Each of a core's requests is ready to leave at its time, which is in this window or any time
+ * after it, and leaves behind the earlier ones. */
+void memory_send(MemorySystem *memory, const MemoryWorker *worker, unsigned core, const Packet *packets,
+                 size_t count);
 
 /* Core phase, once for each core that runs. Gives the replies that the core has in hand before `end`, in
  * order of time. They stay valid until the core's next call. */

@@ -35,11 +35,19 @@ typedef struct {
     Label label;
 } Reply;
 
+enum { LINE_BITS = 41 };
+
 /* It begins as a Reply does, which is all that the crossbar reads. */
 typedef struct {
     Cycle time;
     Label label;
-    uint64_t line; /* its modelled address / LINE_BYTES */
+    union {
+        struct {
+            uint64_t line : LINE_BITS;     /* its modelled address / LINE_BYTES */
+            uint64_t set : 64 - LINE_BITS; /* in its slice; the memory system fills this in */
+        };
+        uint64_t place; /* for writing both without a read */
+    };
     Payload payload;
 } Packet;
 

@@ -33,6 +33,11 @@ ALWAYS_INLINE uint64_t port_cycles(const Port *port, uint64_t bytes)
 ALWAYS_INLINE Transfer port_reserve(Port *port, Cycle ready, uint32_t bytes)
 {
     Cycle first = max_u64(ready, port->free);
+    if (port->used + bytes <= port->width) {
+        port->free = first + 1;
+        port->used = 0;
+        return (Transfer){first, first};
+    }
     uint64_t total = (port->used & -(uint32_t)(ready <= port->free)) + bytes;
     uint64_t full_cycles = port_cycles(port, total);
     uint64_t rest = (total - full_cycles * port->width) & -(uint64_t)(full_cycles != 0);

@@ -47,7 +47,7 @@ static HeddleCacheAccess access_view(const Replacer *replacer, uint32_t set, uin
                                .kind = event.kind,
                                .level = replacer->level,
                                .set = set,
-                               .sets = replacer->tags->sets.value,
+                               .sets = replacer->tags->sets.count.value,
                                .ways = replacer->tags->ways,
                                .way = way,
                                .addresses = replacer->addresses + first,

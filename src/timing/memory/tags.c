@@ -1,7 +1,6 @@
 /* The storage of a tag array; tags.h has the layout. */
 #include "timing/memory/tags.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static bool has_divisor(uint32_t number)
@@ -12,33 +11,26 @@ static bool has_divisor(uint32_t number)
     return false;
 }
 
-static uint32_t sets_for(const Tags *tags, uint64_t lines)
+Sets sets_for(uint64_t lines, unsigned ways, Indexing indexing)
 {
-    uint32_t sets = (uint32_t)max_u64(lines / tags->ways, 1);
-    while (tags->indexing == INDEXING_PRIME && has_divisor(sets))
+    uint32_t sets = (uint32_t)max_u64(lines / ways, 1);
+    while (indexing == INDEXING_PRIME && has_divisor(sets))
         sets--;
-    return sets;
+    return (Sets){divisor_of(sets), indexing};
 }
 
 static size_t group_bytes(const Tags *tags)
 {
-    return sizeof(WayGroup) * tags->sets.value * tags->groups_per_set;
+    return sizeof(WayGroup) * tags->sets.count.value * tags->groups_per_set;
 }
 
-void tags_init(Tags *tags, uint64_t lines, unsigned ways, Indexing indexing)
+void tags_init(Tags *tags, uint64_t lines, unsigned ways, Indexing indexing, HugePool *pool)
 {
-    *tags =
-        (Tags){.ways = ways, .groups_per_set = (uint32_t)divide_up(ways, GROUP_WAYS), .indexing = indexing};
-    tags->sets = divisor_of(sets_for(tags, lines));
-    tags->capacity = tags->sets.value * ways;
-    tags->groups = allocate_aligned(group_bytes(tags));
-    tags->tags = allocate_aligned(tags->capacity * sizeof(Tag));
-}
-
-void tags_free(Tags *tags)
-{
-    free(tags->groups);
-    free(tags->tags);
+    *tags = (Tags){.ways = ways, .groups_per_set = (uint32_t)divide_up(ways, GROUP_WAYS)};
+    tags->sets = sets_for(lines, ways, indexing);
+    tags->capacity = tags->sets.count.value * ways;
+    tags->groups = huge_pool_take(pool, group_bytes(tags));
+    tags->tags = huge_pool_take(pool, tags->capacity * sizeof(Tag));
 }
 
 void tags_reset(Tags *tags, uint64_t lines)
@@ -46,5 +38,5 @@ void tags_reset(Tags *tags, uint64_t lines)
     if (tags->is_used)
         memset(tags->groups, 0, group_bytes(tags));
     tags->is_used = false;
-    tags->sets = divisor_of(sets_for(tags, lines));
+    tags->sets = sets_for(lines, tags->ways, tags->sets.indexing);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/divisor.h"
+#include "base/huge_pool.h"
 #include "timing/memory/packet.h"
 
 #ifdef __SSE2__
@@ -37,13 +38,20 @@ typedef struct {
 } Tag;
 
 typedef struct {
+    Divisor count;
+    Indexing indexing;
+} Sets;
+
+/* As many as `lines` fill, and at least one. */
+Sets sets_for(uint64_t lines, unsigned ways, Indexing indexing);
+
+typedef struct {
     WayGroup *groups;
     Tag *tags; /* set by set */
-    Divisor sets;
+    Sets sets;
     uint32_t ways, groups_per_set;
     uint32_t capacity; /* in lines */
-    uint8_t indexing;
-    bool is_used; /* since it was last emptied */
+    bool is_used;      /* since it was last emptied */
 } Tags;
 
 typedef struct {
@@ -52,8 +60,7 @@ typedef struct {
 } Set;
 
 /* Room for `lines`, rounded down to whole sets, and at least one set. */
-void tags_init(Tags *tags, uint64_t lines, unsigned ways, Indexing indexing);
-void tags_free(Tags *tags);
+void tags_init(Tags *tags, uint64_t lines, unsigned ways, Indexing indexing, HugePool *pool);
 
 /* Empties the array, and shapes it for `lines`, no more than it was made for. */
 void tags_reset(Tags *tags, uint64_t lines);
@@ -74,13 +81,15 @@ ALWAYS_INLINE uint32_t spread(uint64_t value, const Divisor *count)
     return (uint32_t)min_u64(rotated, rotated - size);
 }
 
-ALWAYS_INLINE uint32_t tags_index(const Tags *tags, uint64_t line)
+ALWAYS_INLINE uint32_t set_index(const Sets *sets, uint64_t line)
 {
-    if (tags->indexing == INDEXING_PRIME)
-        return (uint32_t)(line - quotient(line, &tags->sets) * tags->sets.value);
-    return tags->indexing == INDEXING_EVEN ? spread(line, &tags->sets)
-                                           : (uint32_t)(scramble(line) * tags->sets.value >> 32);
+    if (sets->indexing == INDEXING_PRIME)
+        return (uint32_t)(line - quotient(line, &sets->count) * sets->count.value);
+    return sets->indexing == INDEXING_EVEN ? spread(line, &sets->count)
+                                           : (uint32_t)(scramble(line) * sets->count.value >> 32);
 }
+
+ALWAYS_INLINE uint32_t tags_index(const Tags *tags, uint64_t line) { return set_index(&tags->sets, line); }
 
 ALWAYS_INLINE Set tags_set(const Tags *tags, size_t index)
 {

@@ -5,13 +5,13 @@
 void halt_warp(Core *core, ResidentWarp *resident)
 {
     WarpSlot *slot = slot_of(resident);
-    Subcore *sub = &sm_of(core)->subcores[slot->subcore];
+    Subcore *sub = sm_of(core)->subcores[slot->subcore];
     WarpMask others = ~bit(slot->index);
     sub->ready &= others;
     sub->far &= others;
     for (unsigned cycle = 0; cycle < WHEEL_CYCLES; cycle++)
         sub->wheel[cycle] &= others;
-    sub->wants[sub->pipe_of[slot->index]] &= others;
+    sub->pipes[sub->pipe_of[slot->index]].wants &= others;
     sub->waiting[slot->wait] &= others;
     sub->halted |= bit(slot->index);
     slot->blocked = false;

@@ -33,7 +33,7 @@ ALWAYS_INLINE Cycle send_down_pipe(Core *core, Subcore *sub, WarpSlot *slot, con
     if (step->kind == STEP_MEMORY) {
         uint64_t busy = counters->lsu_busy_cycles;
         if ((lanes || !plain) && slot->base.warp->state != WARP_FAULTED)
-            lsu_issue(core, slot, step->insn, lanes, done);
+            lsu_issue(core, slot, step, lanes, done, counters);
         sm_of(core)->operands.displaced += counters->lsu_busy_cycles - busy;
     } else if (step->kind == STEP_BRANCH) {
         slot->not_before = branch_resolves(core, slot, step, lanes, done);
@@ -59,25 +59,77 @@ ALWAYS_INLINE void execute_and_issue(Core *core, Subcore *sub, WarpSlot *slot, C
         done = send_down_pipe(core, sub, slot, step, lanes, counters, plain);
     if (UNLIKELY(slot->base.is_observed))
         observe_issue(core, slot, lanes, done);
-    (plain ? prepare_plain : prepare_general)(core, sub, slot);
 }
 
-/* The common case: arithmetic that has been executed ahead, after which the warp simply goes on. */
-ALWAYS_INLINE void issue_executed(Core *core, Subcore *sub, WarpSlot *slot, Tally *tally, Cycle now)
+/* Returns the step that follows, or NULL if the warp has stopped or has let others go. */
+static __attribute__((noinline)) const Step *issue_unexecuted(Core *core, Subcore *sub, WarpSlot *slot,
+                                                              Counters *counters)
 {
+    execute_and_issue(core, sub, slot, counters, true);
+    const Warp *warp = slot->base.warp;
+    if (UNLIKELY(slot->base.group->group.released || warp->state != WARP_RUNNING))
+        return NULL;
+    const Step *step = slot->next - slot->next->pc + warp->pc;
+    if (step->run_ahead)
+        run_ahead(core, slot, step, true);
+    if (core->worker->is_cold)
+        warm_next(core, slot, step + slot->ahead, slot->next->pieces);
+    return step;
+}
+
+/* What prepare_plain does in the common cases, which need no look at the warp itself. */
+ALWAYS_INLINE bool go_on_to(Core *core, Subcore *sub, WarpSlot *slot, const Step *step, Tally *tally,
+                            Cycle now)
+{
+    for (; step->kind == STEP_FREE; step++) {
+        Stamp ready = registers_ready(slot, step);
+        if (UNLIKELY(!slot->ahead || stamp_cycle(ready) >= PENDING))
+            return false;
+        catch_up(tally, slot, step);
+        set_step_results(slot, step, ready);
+    }
+    await_step(core, sub, slot, step, now, sub->free_at, true);
+    return true;
+}
+
+ALWAYS_INLINE void take_scheduler(Subcore *sub, size_t index, const Step *step, Tally *tally, Cycle now)
+{
+    Cycle cycles = step->turn;
+    tally->counters.scheduler_issue += cycles;
+    sub->stalled_since = sub->free_at = now + cycles;
+    sub->policy.last = (unsigned)index;
+}
+
+ALWAYS_INLINE void leave_queue(Subcore *sub, size_t index, size_t pipe)
+{
+    WarpMask warp = bit((unsigned)index);
+    sub->ready ^= warp;
+    sub->pipes[pipe].wants ^= warp;
+    sub->issued |= warp;
+}
+
+ALWAYS_INLINE void take_plain_turn(Core *core, Subcore *sub, size_t index, size_t pipe, Cycle now)
+{
+    WarpSlot *slot = &sub->slots[index];
     const Step *step = slot->next;
-    catch_up(tally, slot, step);
-    Cycle dispatch = book_pipe(core, sub, slot, step, step->pipe, now, &tally->counters, true);
-    set_step_results(slot, step, stamp(dispatch + step->latency, WAIT_DEPENDENCY));
-    if (LIKELY(step[1].kind != STEP_FREE))
-        await_step(core, sub, slot, step + 1, now, true);
-    else
+    Tally *tally = tally_of(core, &slot->base);
+    take_scheduler(sub, index, step, tally, now);
+    leave_queue(sub, index, pipe);
+    if (slot->ahead) {
+        catch_up(tally, slot, step);
+        Cycle dispatch = book_pipe(core, sub, slot, step, pipe, now, &tally->counters, true);
+        set_step_results(slot, step, stamp(dispatch + step->latency, WAIT_DEPENDENCY));
+        step++;
+    } else {
+        step = issue_unexecuted(core, sub, slot, &tally->counters);
+    }
+    if (UNLIKELY(!step || !go_on_to(core, sub, slot, step, tally, now)))
         prepare_plain(core, sub, slot);
 }
 
 ALWAYS_INLINE unsigned pick(const Core *core, Subcore *sub, WarpMask candidates)
 {
-    if (LIKELY(sm_of(core)->is_greedy))
+    if (sm_of(core)->is_greedy)
         return greedy_then_oldest(&sub->policy, candidates);
     if (sub->policy.plugin)
         return plugin_scheduler_pick(core, &sub->policy, candidates, sub->slots, sizeof(WarpSlot));
@@ -85,31 +137,19 @@ ALWAYS_INLINE unsigned pick(const Core *core, Subcore *sub, WarpMask candidates)
                                          : lowest_bit(candidates);
 }
 
-ALWAYS_INLINE void take_turn(Core *core, Subcore *sub, WarpMask candidates, Cycle now, bool plain)
+/* Each instruction of a turn goes to another pipeline. */
+ALWAYS_INLINE void take_general_turn(Core *core, Subcore *sub, WarpMask candidates, Cycle now)
 {
     unsigned index = pick(core, sub, candidates);
-    WarpSlot *slot = &sub->slots[index];
-    Tally *tally = tally_of(core, &slot->base);
-    Cycle cycles = slot->next->turn;
-    tally->counters.scheduler_issue += cycles;
-    sub->stalled_since = sub->free_at = now + cycles;
-    sub->policy.last = index;
-    for (uint64_t room = plain ? 1 : core->config->core_issue_width;;) {
-        unsigned pipe = sub->pipe_of[index];
-        WarpMask warp = bit(index);
-        if (!plain)
-            candidates &= ~rivals_for(sub, pipe);
-        sub->ready ^= warp;
-        sub->wants[pipe] ^= warp;
-        sub->issued |= warp;
-        if (plain && slot->ahead)
-            issue_executed(core, sub, slot, tally, now);
-        else
-            execute_and_issue(core, sub, slot, &tally->counters, plain);
+    take_scheduler(sub, index, sub->slots[index].next, tally_of(core, &sub->slots[index].base), now);
+    for (uint64_t room = core->config->core_issue_width;; index = pick(core, sub, candidates)) {
+        WarpSlot *slot = &sub->slots[index];
+        candidates &= ~rivals_for(sub, sub->pipe_of[index]);
+        leave_queue(sub, index, sub->pipe_of[index]);
+        execute_and_issue(core, sub, slot, counters_of(core, slot->base.account), false);
+        prepare_general(core, sub, slot);
         if (!--room || !candidates)
             return;
-        slot = &sub->slots[index = pick(core, sub, candidates)];
-        tally = tally_of(core, &slot->base);
     }
 }
 
@@ -137,36 +177,59 @@ ALWAYS_INLINE void stall_on_waits(Subcore *sub)
         sub->stall_counter = COUNTER_stall_idle; /* which is worked out anew for each record */
 }
 
-/* The ready warps whose pipelines are open. `first` gets a key for the pipeline that opens first: that cycle,
- * above the complement of its first warp. */
-ALWAYS_INLINE WarpMask find_candidates(const Core *core, Subcore *sub, Cycle now, uint64_t *first, bool plain)
+/* Returns the ready warps whose pipelines are open. If there are none, the stall is the first's to open, and
+ * `retry` is the turn in which it does. */
+ALWAYS_INLINE WarpMask find_candidates(const Core *core, Subcore *sub, Cycle now, Cycle *retry, bool plain)
 {
-    const Cycle latest = UINT64_MAX / MAX_SUBCORE_WARPS;
-    Cycle memory_opens = is_throttled(core) ? latest : queue_opens(core, sub, QUEUE_GLOBAL, true);
-    WarpMask left = sub->ready, candidates = left;
-    uint64_t least = UINT64_MAX;
+    Cycle first = NEVER;
+    WarpMask candidates = 0, left = sub->ready;
+    unsigned first_counter = 0, first_warp = 0;
     do {
         unsigned warp = lowest_bit(left), pipe = sub->pipe_of[warp], counter;
-        Cycle opens =
-            plain ? max_u64(collector_opens(core, sub, pipe), memory_opens & -(Cycle)(pipe == PIPE_MEMORY))
-                  : min_u64(pipe_opens(core, sub, pipe, &counter, false), latest);
-        candidates &= ~(sub->wants[pipe] & -(WarpMask)(opens > now));
-        left &= ~sub->wants[pipe];
-        least = min_u64(least, opens * MAX_SUBCORE_WARPS + (warp ^ (MAX_SUBCORE_WARPS - 1)));
+        Cycle opens = pipe_opens(core, sub, pipe, &counter, plain);
+        candidates |= opens <= now ? left & sub->pipes[pipe].wants : 0;
+        left &= ~sub->pipes[pipe].wants;
+        first_counter = opens <= first ? counter : first_counter;
+        first_warp = opens <= first ? warp : first_warp;
+        first = min_u64(first, opens);
     } while (left);
-    *first = least;
+    begin_stall(sub, first_counter, first_warp);
+    *retry = first == NEVER ? NEVER : turn_from(core, sub, first, plain);
     return candidates;
 }
 
-ALWAYS_INLINE uint64_t alarms_from(const Subcore *sub, Cycle cycle)
+enum { NO_WARP = -1 };
+
+static __attribute__((noinline)) int choose_among_all(const Core *core, Subcore *sub, Cycle *retry)
 {
-    return sub->wheel_used >> cycle % WHEEL_CYCLES | sub->wheel_used << -cycle % WHEEL_CYCLES;
+    WarpMask candidates = find_candidates(core, sub, core->now, retry, true);
+    return candidates ? (int)pick(core, sub, candidates) : NO_WARP;
 }
 
-ALWAYS_INLINE Cycle next_alarm(const Subcore *sub, Cycle now)
+/* The usual policy's first choice can nearly always issue, so only that one's pipeline is looked at. */
+ALWAYS_INLINE int choose_plainly(const Core *core, Subcore *sub, Cycle now, Cycle *retry)
 {
-    uint64_t coming = alarms_from(sub, now);
-    return min_u64(sub->far_wake, coming ? now + lowest_bit(coming) : NEVER);
+    WarpMask for_memory = sub->pipes[PIPE_MEMORY].wants, ready = sub->ready;
+    WarpMask open = ready & ~(for_memory & -(WarpMask)global_queue_is_shut(core, now));
+    while (LIKELY(open && sm_of(core)->is_greedy)) {
+        unsigned index = greedy_then_oldest(&sub->policy, open);
+        const PipeState *state = &sub->pipes[sub->pipe_of[index]];
+        if (LIKELY(state->collector_free <= now))
+            return (int)index;
+        open &= ~state->wants;
+    }
+    if (open || ready & ~for_memory)
+        return choose_among_all(core, sub, retry);
+    unsigned counter;
+    *retry = pipe_opens(core, sub, PIPE_MEMORY, &counter, true);
+    begin_stall(sub, counter, lowest_bit(ready));
+    return NO_WARP;
+}
+
+ALWAYS_INLINE Cycle next_in_wheel(const Subcore *sub, Cycle now)
+{
+    uint64_t coming = sub->wheel_used >> now % WHEEL_CYCLES | sub->wheel_used << -now % WHEEL_CYCLES;
+    return coming ? now + lowest_bit(coming) : NEVER;
 }
 
 ALWAYS_INLINE void wake_warps(Subcore *sub, Cycle cycle)
@@ -177,41 +240,44 @@ ALWAYS_INLINE void wake_warps(Subcore *sub, Cycle cycle)
 }
 
 /* Spares the visits that could only wake warps, or find that none is ready once the scheduler is free. Those
- * beyond this window are kept, since the next one starts at the first. */
+ * beyond this window are kept, since the next one starts at the first. Returns the next but for far alarms.
+ */
 ALWAYS_INLINE Cycle after_turn(const Core *core, Subcore *sub, Cycle now)
 {
-    Cycle free_at = sub->free_at;
-    if (UNLIKELY(free_at >= core->window_end || free_at - now >= WHEEL_CYCLES))
-        return min_u64(free_at, next_alarm(sub, now));
-    FOR_EACH_BIT(cycles, alarms_from(sub, now) & (bit((unsigned)(free_at - now)) - 1))
-        wake_warps(sub, now + cycles);
-    wake_warps(sub, free_at);
-    if (sub->ready)
-        return min_u64(free_at, sub->far_wake);
+    Cycle free_at = sub->free_at, alarm = next_in_wheel(sub, now);
+    if (UNLIKELY(free_at >= core->window_end))
+        return min_u64(free_at, alarm);
+    for (; UNLIKELY(alarm < free_at); alarm = next_in_wheel(sub, now))
+        wake_warps(sub, alarm);
+    if (sub->ready | (alarm == free_at))
+        return free_at;
     stall_on_waits(sub);
-    return next_alarm(sub, now);
+    return alarm;
 }
 
-/* Issues if it can. Returns the cycle of the next visit. */
+/* Issues if it can. Returns as after_turn does. */
 ALWAYS_INLINE Cycle schedule(Core *core, Subcore *sub, Cycle now, bool plain)
 {
     counters_of(core, sub->stall_account)->values[sub->stall_counter] += now - sub->stalled_since;
     sub->stalled_since = now;
-    Cycle turn = turn_from(core, sub, now, plain);
-    if (UNLIKELY(!sub->ready || turn != now)) {
+    Cycle retry = turn_from(core, sub, now, plain);
+    if (UNLIKELY(!sub->ready || retry != now)) {
         stall_on_waits(sub);
-        return min_u64(sub->ready ? turn : NEVER, next_alarm(sub, now));
+        retry = sub->ready ? retry : NEVER;
+    } else if (plain) {
+        int index = choose_plainly(core, sub, now, &retry);
+        if (index != NO_WARP) {
+            take_plain_turn(core, sub, (unsigned)index, sub->pipe_of[index], now);
+            return after_turn(core, sub, now);
+        }
+    } else {
+        WarpMask candidates = find_candidates(core, sub, now, &retry, false);
+        if (candidates) {
+            take_general_turn(core, sub, candidates, now);
+            return after_turn(core, sub, now);
+        }
     }
-    uint64_t first;
-    WarpMask candidates = find_candidates(core, sub, now, &first, plain);
-    if (candidates) {
-        take_turn(core, sub, candidates, now, plain);
-        return after_turn(core, sub, now);
-    }
-    unsigned warp = ~first % MAX_SUBCORE_WARPS, counter;
-    Cycle retry = pipe_opens(core, sub, sub->pipe_of[warp], &counter, plain);
-    begin_stall(sub, counter, warp);
-    return min_u64(retry == NEVER ? NEVER : turn_from(core, sub, retry, plain), next_alarm(sub, now));
+    return min_u64(retry, next_in_wheel(sub, now));
 }
 
 static void wake_far_warps(Subcore *sub, Cycle now)
@@ -230,9 +296,9 @@ ALWAYS_INLINE Cycle visit(Core *core, Subcore *sub, Cycle now, bool plain)
     if (UNLIKELY(now >= sub->far_wake))
         wake_far_warps(sub, now);
     wake_warps(sub, now);
-    if (UNLIKELY(now < sub->free_at))
-        return min_u64(sub->free_at, next_alarm(sub, now));
-    return schedule(core, sub, now, plain);
+    Cycle next = UNLIKELY(now < sub->free_at) ? min_u64(sub->free_at, next_in_wheel(sub, now))
+                                              : schedule(core, sub, now, plain);
+    return min_u64(next, sub->far_wake);
 }
 
 /* Returns the next cycle in which a sub-core is due, and notes which are. Absent ones never are. */
@@ -248,34 +314,34 @@ ALWAYS_INLINE Cycle find_due(Multiprocessor *sm, unsigned count)
     return now;
 }
 
-/* Within a cycle they go round from `first_subcore`. Returns the visits made. */
-static uint64_t run_together(Core *core, Cycle until)
+/* Within a cycle they go round from `first_subcore`. */
+static __attribute__((noinline)) void run_together(Core *core, Cycle until)
 {
     enum { USUAL_SUBCORES = 4 };
     Multiprocessor *sm = sm_of(core);
-    for (uint64_t visits = 0;;) {
+    for (;;) {
         Cycle now = LIKELY(sm->subcore_count <= USUAL_SUBCORES) ? find_due(sm, USUAL_SUBCORES)
                                                                 : find_due(sm, MAX_SUBCORES);
         if (now >= until) {
             core->next_visit = now;
-            return visits;
+            return;
         }
         core->now = now;
+        core->worker->events += 2; /* about so many visits */
         uint32_t round = (uint32_t)low_bits(MAX_SUBCORES) << sm->first_subcore, left = sm->due & round;
         do {
             unsigned index = lowest_bit(left) % MAX_SUBCORES;
             round &= left ^ -left;
-            sm->next_visit[index] = visit(core, &sm->subcores[index], now, true);
-            visits++;
+            sm->next_visit[index] = visit(core, sm->subcores[index], now, true);
         } while ((left = sm->due & round));
     }
 }
 
 /* Sub-cores that take turns are seldom due in the same cycle. */
-static uint64_t run_in_turn(Core *core, Cycle until)
+static __attribute__((noinline)) void run_in_turn(Core *core, Cycle until)
 {
     Multiprocessor *sm = sm_of(core);
-    for (uint64_t visits = 0;; visits++) {
+    for (;; core->worker->events++) {
         uint64_t first = UINT64_MAX;
         for (unsigned index = 0; index < sm->subcore_count; index++)
             first = min_u64(first, sm->next_visit[index] * MAX_SUBCORES + index); /* NEVER stays large */
@@ -283,14 +349,14 @@ static uint64_t run_in_turn(Core *core, Cycle until)
         unsigned index = first % MAX_SUBCORES;
         if (now >= until) {
             core->next_visit = sm->next_visit[index];
-            return visits;
+            return;
         }
         core->now = now;
-        sm->next_visit[index] = visit(core, &sm->subcores[index], now, false);
+        sm->next_visit[index] = visit(core, sm->subcores[index], now, false);
     }
 }
 
 void run_subcores(Core *core, Cycle until)
 {
-    core->worker->events += sm_of(core)->is_plain ? run_together(core, until) : run_in_turn(core, until);
+    (sm_of(core)->is_plain ? run_together : run_in_turn)(core, until);
 }

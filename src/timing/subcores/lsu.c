@@ -17,7 +17,7 @@ typedef struct {
 } Operation;
 
 /* Books the unit, and returns the first of the cycles. */
-static Cycle reserve(const Operation *op, UnitQueue unit, unsigned cycles)
+ALWAYS_INLINE Cycle reserve(const Operation *op, UnitQueue unit, unsigned cycles)
 {
     bool is_separate = unit == QUEUE_SHARED && op->core->config->shared_separate;
     Cycle *free_at = &sm_of(op->core)->unit_free[is_separate ? QUEUE_SHARED : QUEUE_GLOBAL];
@@ -27,7 +27,7 @@ static Cycle reserve(const Operation *op, UnitQueue unit, unsigned cycles)
     return start;
 }
 
-static Cycle access_shared(const Operation *op)
+ALWAYS_INLINE Cycle access_shared(const Operation *op)
 {
     const Config *config = op->core->config;
     Counters *counters = op->counters;
@@ -107,18 +107,20 @@ static Cycle access_constants(const Operation *op, Space space)
             misses_constants(op, space, address / LINE_BYTES, 1U << address % LINE_BYTES / SECTOR_BYTES, at);
         ++*(missed ? &op->counters->constant_misses : &op->counters->constant_hits);
     }
-    Cycle *pipe_free = &sm_of(core)->subcores[op->slot->subcore].pipe_free[PIPE_MEMORY];
+    Cycle *pipe_free = &sm_of(core)->subcores[op->slot->subcore]->pipes[PIPE_MEMORY].free_at;
     *pipe_free = max_u64(*pipe_free, at);
     return at - 1 + core->constants.latency;
 }
 
-static void coalesce_by_setting(const Config *config, const Access *access, LaneMask lanes, Lines *lines)
+ALWAYS_INLINE void coalesce_by_setting(const Config *config, const Access *access, LaneMask lanes,
+                                       Lines *lines)
 {
-    LaneMask first_part = config->lsu_coalescing == COALESCE_HALF_WARP
-                              ? low_bits((unsigned)config->core_warp_size / 2)
-                              : UINT64_MAX;
-    coalesce(access, lanes & first_part, lines);
-    coalesce(access, lanes & ~first_part, lines);
+    if (UNLIKELY(config->lsu_coalescing == COALESCE_HALF_WARP)) {
+        LaneMask first_half = lanes & low_bits((unsigned)config->core_warp_size / 2);
+        coalesce(access, first_half, lines);
+        lanes ^= first_half;
+    }
+    coalesce(access, lanes, lines);
 }
 
 static void coalesce_local(const Operation *op, Lines *lines)
@@ -136,6 +138,7 @@ static void coalesce_local(const Operation *op, Lines *lines)
 
     Access placed;
     placed.bytes = interleaved ? (unsigned)min_u64(access->bytes, 4) : access->bytes;
+    placed.spread = interleaved ? access->spread : UINT64_MAX; /* only its alignment matters */
     placed.contiguous = interleaved && placed.bytes == 4 && !access->spread && !(run & (run + 1));
     for (unsigned part = 0; part < access->bytes; part += placed.bytes) {
         FOR_EACH_LANE(lane, lanes)
@@ -145,7 +148,7 @@ static void coalesce_local(const Operation *op, Lines *lines)
     }
 }
 
-static void access_lines(const Operation *op, const LineBurst *burst, uint64_t sectors, bool is_local)
+ALWAYS_INLINE void access_lines(const Operation *op, const LineBurst *burst, uint64_t sectors, bool is_local)
 {
     Core *core = op->core;
     const Config *config = core->config;
@@ -166,7 +169,7 @@ static void access_lines(const Operation *op, const LineBurst *burst, uint64_t s
     }
 }
 
-static Cycle access_cached(const Operation *op, bool is_local)
+ALWAYS_INLINE Cycle access_cached(const Operation *op, bool is_local)
 {
     Core *core = op->core;
     Counters *counters = op->counters;
@@ -317,10 +320,16 @@ static void issue_access(Operation *op, LaneMask lanes)
     ticket_release(core, op->ticket, ready);
 }
 
-void lsu_issue(Core *core, WarpSlot *slot, const Insn *in, LaneMask lanes, Cycle at)
+static void go_last(Core *core, const WarpSlot *slot)
+{
+    sm_of(core)->first_subcore = slot->subcore + 1U == sm_of(core)->subcore_count ? 0 : slot->subcore + 1U;
+}
+
+static __attribute__((noinline)) void issue_any(Core *core, WarpSlot *slot, const Insn *in, LaneMask lanes,
+                                                Cycle at, Counters *counters)
 {
     const Access *access = &core->worker->x.access;
-    Operation op = {core, slot, in, access, counters_of(core, slot->base.account), at, 0};
+    Operation op = {core, slot, in, access, counters, at, 0};
     lanes = in->flags & INSN_SCALAR ? 1 : lanes;
     if (!lanes && !(in->counted_by && in->flags & (INSN_FENCE | INSN_INVALIDATES))) {
         if (in->counted_by)
@@ -345,10 +354,50 @@ void lsu_issue(Core *core, WarpSlot *slot, const Insn *in, LaneMask lanes, Cycle
     } else if (in->counted_by) {
         deliver(core, slot, in, in->counted_by, stamp(at, WAIT_MEMORY));
     }
-    sm_of(core)->first_subcore = slot->subcore + 1U == sm_of(core)->subcore_count ? 0 : slot->subcore + 1U;
+    go_last(core, slot);
     const Address *barrier = in->flags & INSN_ACCESS ? &access->address[lowest_bit(lanes)] : NULL;
     if (in->flags & INSN_COMMITS_COPIES)
         commit_copies(core, slot, barrier);
     if (in->flags & INSN_AWAITS_COPIES)
         await_copies(core, slot, barrier, in->variant);
+}
+
+/* What issue_any does for a plain core's access that goes only to global memory, and is not deferred. */
+static __attribute__((noinline)) void issue_global(Core *core, WarpSlot *slot, const Step *step, Cycle at,
+                                                   Counters *counters)
+{
+    const Insn *in = step->insn;
+    Operation op = {core,
+                    slot,
+                    in,
+                    &core->worker->x.access,
+                    counters,
+                    at,
+                    ticket_open(core, &slot->base, in, TICKET_ACCESS)};
+    slot->accesses_pending++;
+    slot->results_pending += in->dst_count != 0;
+    set_step_results(slot, step, stamp(PENDING, WAIT_MEMORY));
+    ticket_release(core, op.ticket, access_cached(&op, false));
+    go_last(core, slot);
+}
+
+static __attribute__((noinline)) void issue_shared(Core *core, WarpSlot *slot, const Step *step, Cycle at,
+                                                   Counters *counters)
+{
+    Cycle ready =
+        access_shared(&(Operation){core, slot, step->insn, &core->worker->x.access, counters, at, 0});
+    set_step_results(slot, step, stamp(ready, WAIT_SHARED_MEMORY));
+    go_last(core, slot);
+}
+
+void lsu_issue(Core *core, WarpSlot *slot, const Step *step, LaneMask lanes, Cycle at, Counters *counters)
+{
+    const Access *access = &core->worker->x.access;
+    if (step->space > SPACE_SHARED ||
+        UNLIKELY(access->remote | access->deferred || access->lanes[step->space] != lanes))
+        issue_any(core, slot, step->insn, lanes, at, counters);
+    else if (step->space == SPACE_SHARED)
+        issue_shared(core, slot, step, at, counters);
+    else
+        issue_global(core, slot, step, at, counters);
 }

@@ -1,18 +1,17 @@
 /* The model of a core that is made of sub-cores: its warps' slots, and what the end of an access means to
  * them. */
-#include "timing/subcores/state.h"
+#include "timing/subcores/waiting.h"
 
 #include <stdlib.h>
 
-static Core *create(const Config *config, unsigned index)
+static Core *create(const Config *config, unsigned index, HugePool *pool)
 {
-    Multiprocessor *sm = allocate_aligned(sizeof *sm + config->core_subcores * sizeof(Subcore));
+    Multiprocessor *sm = huge_pool_take(pool, sizeof *sm);
+    Subcore *subcores = huge_pool_take(pool, config->core_subcores * sizeof(Subcore));
     sm->is_plain = config_runs_ptx(config) && config->core_issue_period == 1 &&
                    config->core_issue_width == 1 && config->core_collectors && !config->shared_separate;
     sm->port_step = (uint32_t)divide_up(bit(BANK_FRACTION_BITS), config->core_register_ports);
     sm->bank_mask = (uint32_t)config->core_register_banks - 1;
-    sm->last_collector = (uint32_t)max_u64(config->core_collectors, 1) - 1;
-    sm->collector_classes = config->core_collectors_per_class ? UINT32_MAX : 0;
     sm->queue_cycles = config->lsu_queue + config->latency[UNIT_MEMORY];
     sm->subcore_count = (unsigned)config->core_subcores;
     sm->subcore_warps =
@@ -20,10 +19,10 @@ static Core *create(const Config *config, unsigned index)
     for (unsigned number = 0; number < MAX_SUBCORES; number++)
         sm->next_visit[number] = NEVER;
     for (unsigned number = 0; number < sm->subcore_count; number++) {
-        Subcore *sub = &sm->subcores[number];
+        Subcore *sub = sm->subcores[number] = subcores + number;
         sub->far_wake = NEVER;
         sub->stall_counter = COUNTER_stall_idle;
-        sub->slots = allocate_aligned(sm->subcore_warps * sizeof(WarpSlot));
+        sub->slots = huge_pool_take(pool, sm->subcore_warps * sizeof(WarpSlot));
         sub->policy.fetch_group = (unsigned)config->core_fetch_group;
         sub->policy.plugin =
             plugin_scheduler_create(config, index * sm->subcore_count + number, sm->subcore_warps);
@@ -35,14 +34,7 @@ static Core *create(const Config *config, unsigned index)
 static void destroy(Core *core)
 {
     Multiprocessor *sm = sm_of(core);
-    for (Subcore *sub = sm->subcores; sub < sm->subcores + sm->subcore_count; sub++) {
-        for (unsigned index = 0; index < sm->subcore_warps; index++) {
-            free(sub->slots[index].scoreboard);
-            free(sub->slots[index].counters);
-        }
-        free(sub->slots);
-        plugin_scheduler_destroy(sub->policy.plugin);
-    }
+    FOR_EACH_SUBCORE(sub, sm) { plugin_scheduler_destroy(sub->policy.plugin); }
     for (unsigned index = 0; index < core->config->core_max_groups; index++)
         free(sm->signals[index].pending.items);
     copy_engine_free(&sm->copy_engine);
@@ -54,9 +46,9 @@ static WarpSlot *take_warp_slot(Multiprocessor *sm)
 {
     unsigned best = sm->core.warps_started % sm->subcore_count;
     for (unsigned number = 0; number < sm->subcore_count; number++)
-        if (count_bits(sm->subcores[number].resident) < count_bits(sm->subcores[best].resident))
+        if (count_bits(sm->subcores[number]->resident) < count_bits(sm->subcores[best]->resident))
             best = number;
-    Subcore *sub = &sm->subcores[best];
+    Subcore *sub = sm->subcores[best];
     unsigned index = lowest_bit(~sub->resident);
     WarpSlot *slot = &sub->slots[index];
     sub->resident |= bit(index);
@@ -72,10 +64,10 @@ static WarpSlot *take_warp_slot(Multiprocessor *sm)
     return slot;
 }
 
-static void reset_counters(WarpSlot *slot)
+static void reset_counters(const Core *core, WarpSlot *slot)
 {
     if (!slot->counters)
-        slot->counters = allocate_aligned(WAIT_COUNTER_COUNT * sizeof(AccessCounter));
+        slot->counters = huge_pool_take(core->pool, WAIT_COUNTER_COUNT * sizeof(AccessCounter));
     for (WaitCounter counter = 0; counter < WAIT_COUNTER_COUNT; counter++)
         counter_reset(&slot->counters[counter]);
 }
@@ -87,15 +79,16 @@ static void seat_warp(Core *core, GroupSlot *group, unsigned index)
     WarpSlot *slot = take_warp_slot(sm_of(core));
     admit_warp(core, &slot->base, group, index);
     slot->next = table->steps;
+    warm(slot->scoreboard);
+    warm_registers(slot, slot->next->pieces);
     slot->uses_extras = table->is_asynchronous || slot->base.is_observed || !sm_of(core)->is_plain;
     subcore_of(core, slot)->account_of[slot->index] = group->account;
     if (slot->scoreboard_rows < launch->kernel->rows) {
-        free(slot->scoreboard);
-        slot->scoreboard_rows = launch->kernel->rows;
-        slot->scoreboard = allocate_aligned(slot->scoreboard_rows * sizeof(Stamp));
+        slot->scoreboard_rows = (uint32_t)max_u64(launch->kernel->rows, 2 * (uint64_t)slot->scoreboard_rows);
+        slot->scoreboard = huge_pool_take(core->pool, slot->scoreboard_rows * sizeof(Stamp));
     }
     if (!sm_of(core)->is_plain && !config_runs_ptx(core->config))
-        reset_counters(slot);
+        reset_counters(core, slot);
     slot->base.warp->slot = slot->index * sm_of(core)->subcore_count + slot->subcore;
 }
 
@@ -109,7 +102,7 @@ static void seat_group(Core *core, GroupSlot *group)
     /* An empty core's turns start afresh with its next warp's, so a kernel's time does not depend on when it
      * starts. */
     for (unsigned number = 0; core->resident_groups == 1 && number < core->config->core_subcores; number++)
-        sm->subcores[(core->warps_started + number) % sm->subcore_count].phase =
+        sm->subcores[(core->warps_started + number) % sm->subcore_count]->phase =
             (uint8_t)((core->now + number) % core->config->core_issue_period);
     for (unsigned index = 0; index < group->group.warp_count; index++)
         seat_warp(core, group, index);
@@ -118,7 +111,7 @@ static void seat_group(Core *core, GroupSlot *group)
 static void run_warp(Core *core, ResidentWarp *resident, Cycle asleep_until)
 {
     WarpSlot *slot = slot_of(resident);
-    sm_of(core)->subcores[slot->subcore].halted &= ~bit(slot->index);
+    sm_of(core)->subcores[slot->subcore]->halted &= ~bit(slot->index);
     if (asleep_until > core->now)
         slot->not_before = stamp(asleep_until, WAIT_SLEEP);
     prepare_warp(core, slot);
@@ -137,7 +130,7 @@ static void unseat_group(Core *core, GroupSlot *group)
 {
     for (unsigned index = 0; index < group->group.warp_count; index++) {
         WarpSlot *slot = slot_of(group->warps[index]);
-        Subcore *sub = &sm_of(core)->subcores[slot->subcore];
+        Subcore *sub = sm_of(core)->subcores[slot->subcore];
         if (sub->halted & bit(slot->index))
             visit_by(core, slot->subcore, core->now); /* which ends its stall */
         sub->resident &= ~bit(slot->index);
@@ -203,12 +196,12 @@ static void requests_drained(Core *core)
 static void end_starvation(Core *core)
 {
     Multiprocessor *sm = sm_of(core);
-    for (const Subcore *sub = sm->subcores; sub < sm->subcores + sm->subcore_count; sub++)
-        FOR_EACH_BIT(index, sub->ready)
-            if (sub->slots[index].ready_at + STARVATION_CYCLES < core->now) {
-                sm->pick = fair_policy();
-                sm->is_greedy = false;
-            }
+    FOR_EACH_SUBCORE(sub, sm)
+    FOR_EACH_BIT(index, sub->ready)
+        if (sub->slots[index].ready_at + STARVATION_CYCLES < core->now) {
+            sm->pick = fair_policy();
+            sm->is_greedy = false;
+        }
 }
 
 const CoreModel subcore_model = {.create = create,

@@ -4,66 +4,32 @@
 
 #include "timing/subcores/state.h"
 
-/* Returns when the bank is next free. */
-ALWAYS_INLINE uint64_t book_bank(const Core *core, Subcore *sub, unsigned bank, uint64_t now, uint32_t time)
+/* Books the banks and a collector. Returns the cycle in which the instruction enters the pipeline. */
+Cycle collect_operands(Core *core, Subcore *sub, const WarpSlot *slot, Pipe pipe, Counters *counters);
+
+ALWAYS_INLINE void hold_one_of_pair(PipeState *state, Cycle until)
 {
-    uint64_t *free_at = &sub->bank_free[bank & sm_of(core)->bank_mask];
-    return *free_at = max_u64(*free_at, now) + time;
+    state->collector_free = state->second_free;
+    state->second_free = until;
 }
 
-static __attribute__((noinline)) uint64_t book_every_bank(const Core *core, Subcore *sub, const Insn *in,
-                                                          unsigned offset, uint64_t now)
-{
-    uint64_t end = 0;
-    for (const Operand *source = in->src; source < in->src + in->src_count; source++)
-        for (unsigned word = 0; word < source->bank_reads; word++)
-            end =
-                max_u64(end, book_bank(core, sub, source->row + word + offset, now, sm_of(core)->port_step));
-    return end;
-}
-
-/* Returns the cycle in which the last operand is read. */
-ALWAYS_INLINE Cycle read_registers(Core *core, Subcore *sub, const WarpSlot *slot, const Step *step,
-                                   Cycle now, Counters *counters)
-{
-    uint64_t start = now << BANK_FRACTION_BITS, end;
-    unsigned offset = slot->bank_offset;
-    if (UNLIKELY(step->uses_more_banks)) {
-        end = book_every_bank(core, sub, step->insn, offset, start);
-    } else {
-        end = book_bank(core, sub, step->banks[0] + offset, start, step->bank_time[0]);
-        end = max_u64(end, book_bank(core, sub, step->banks[1] + offset, start, step->bank_time[1]));
-    }
-    uint64_t reads = step->register_reads;
-    Cycle delay = (end - start - sm_of(core)->port_step) >> BANK_FRACTION_BITS & -(uint64_t)(reads != 0);
-    counters->registers_reads += reads;
-    counters->registers_bank_conflicts += delay;
-    return now + delay;
-}
-
-/* Takes the collector that is free first, and keeps them in that order. */
-ALWAYS_INLINE void hold_collector(const Core *core, Subcore *sub, Pipe pipe, Cycle until)
-{
-    unsigned class = pipe & sm_of(core)->collector_classes;
-    Cycle(*rank)[PIPE_COUNT] = sub->collectors;
-    for (Cycle(*last)[PIPE_COUNT] = rank + sm_of(core)->last_collector; rank < last; rank++) {
-        Cycle other = rank[1][class];
-        rank[0][class] = min_u64(other, until);
-        until = max_u64(other, until);
-    }
-    rank[0][class] = until;
-}
-
-/* Returns the cycle in which the instruction enters the pipeline. */
-ALWAYS_INLINE Cycle book_pipe(Core *core, Subcore *sub, const WarpSlot *slot, const Step *step, Pipe pipe,
+/* The same for the pipeline too. Most instructions are light: free banks give them their operands at once,
+ * and are free again before the next can issue, so there is nothing to book. */
+ALWAYS_INLINE Cycle book_pipe(Core *core, Subcore *sub, const WarpSlot *slot, const Step *step, size_t pipe,
                               Cycle now, Counters *counters, bool plain)
 {
-    Cycle dispatch = now, busy = step->busy;
-    if (plain || core->config->core_collectors) {
-        dispatch = max_u64(read_registers(core, sub, slot, step, now, counters), sub->pipe_free[pipe]);
-        hold_collector(core, sub, pipe, dispatch + 1);
+    PipeState *state = &sub->pipes[pipe];
+    Cycle dispatch = now;
+    if (plain && LIKELY(step->is_light && sub->banks_free <= now)) {
+        dispatch = max_u64(now, state->free_at);
+        hold_one_of_pair(state, dispatch + 1);
+    } else if (plain || core->config->core_collectors) {
+        dispatch = collect_operands(core, sub, slot, pipe, counters);
     }
-    sub->pipe_free[pipe] = dispatch + busy;
+    if (plain || core->config->core_collectors)
+        counters->registers_reads += step->register_reads;
+    Cycle busy = step->busy;
+    state->free_at = dispatch + busy;
     counters->values[COUNTER_busy_int + pipe] += busy;
     if (!plain && (pipe == PIPE_MEMORY || pipe == PIPE_SHARED))
         sub->admitted_at[pipe == PIPE_SHARED ? QUEUE_SHARED : QUEUE_GLOBAL] = 0;
@@ -83,16 +49,16 @@ ALWAYS_INLINE Cycle queue_opens(const Core *core, Subcore *sub, UnitQueue queue,
     return sub->admitted_at[queue];
 }
 
-ALWAYS_INLINE Cycle collector_opens(const Core *core, const Subcore *sub, Pipe pipe)
+ALWAYS_INLINE bool global_queue_is_shut(const Core *core, Cycle now)
 {
-    return sub->collectors[0][pipe & sm_of(core)->collector_classes];
+    return is_throttled(core) | (sm_of(core)->unit_free[QUEUE_GLOBAL] > now + sm_of(core)->queue_cycles);
 }
 
 ALWAYS_INLINE Cycle one_pipe_opens(const Core *core, Subcore *sub, Pipe pipe, unsigned *counter, bool plain)
 {
     Cycle opens =
-        plain || core->config->core_collectors ? collector_opens(core, sub, pipe) : sub->pipe_free[pipe];
-    *counter = sub->pipe_free[pipe] >= opens ? COUNTER_stall_pipeline : COUNTER_stall_collector;
+        plain || core->config->core_collectors ? sub->pipes[pipe].collector_free : sub->pipes[pipe].free_at;
+    *counter = sub->pipes[pipe].free_at >= opens ? COUNTER_stall_pipeline : COUNTER_stall_collector;
     if (pipe != PIPE_MEMORY && (plain || pipe != PIPE_SHARED))
         return opens;
     if (pipe == PIPE_MEMORY && is_throttled(core)) {
@@ -122,6 +88,7 @@ ALWAYS_INLINE Cycle pipe_opens(const Core *core, Subcore *sub, unsigned pipe, un
 ALWAYS_INLINE WarpMask rivals_for(const Subcore *sub, unsigned pipe)
 {
     if (pipe == PIPE_FLAT)
-        return sub->wants[PIPE_FLAT] | sub->wants[PIPE_MEMORY] | sub->wants[PIPE_SHARED];
-    return sub->wants[pipe] | (pipe == PIPE_MEMORY || pipe == PIPE_SHARED ? sub->wants[PIPE_FLAT] : 0);
+        return sub->pipes[PIPE_FLAT].wants | sub->pipes[PIPE_MEMORY].wants | sub->pipes[PIPE_SHARED].wants;
+    return sub->pipes[pipe].wants |
+           (pipe == PIPE_MEMORY || pipe == PIPE_SHARED ? sub->pipes[PIPE_FLAT].wants : 0);
 }

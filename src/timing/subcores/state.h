@@ -93,45 +93,54 @@ enum { MAX_SUBCORES = 16, MAX_COLLECTORS = 16, MAX_REGISTER_BANKS = 32, WHEEL_CY
 typedef enum { QUEUE_GLOBAL, QUEUE_SHARED, QUEUE_COUNT } UnitQueue;
 
 typedef struct {
+    WarpMask wants; /* the warps whose next instruction goes there, and has a time */
+    Cycle free_at;
+    Cycle collector_free, second_free; /* when the first of its collectors is; of a pair, the other */
+} PipeState;
+
+typedef struct {
     _Alignas(HOST_CACHE_LINE) WarpMask ready;
-    WarpMask issued, warmed; /* since warm_core last looked */
+    WarpMask issued; /* since warm_core last looked */
     uint64_t wheel_used;
     Cycle far_wake, free_at;
+    Cycle banks_free;    /* all of them */
     Cycle stalled_since; /* its cycles from then on are not yet charged */
     uint16_t stall_counter;
     uint8_t stall_account;
     uint8_t phase; /* its turns are the cycles that leave this remainder by core.issue_period */
     WarpSlot *slots;
-    WarpMask resident;
-    WarpMask halted; /* by a context switch */
-    WarpMask far;    /* asleep for longer than the wheel reaches */
-    WarpMask wants[PIPE_FLAT + 1], waiting[WAIT_COUNT];
-    Cycle pipe_free[PIPE_COUNT];
-    Cycle admitted_at[QUEUE_COUNT];                                    /* its place in a full queue, or 0 */
+    WarpMask resident, warmed;
+    WarpMask halted;                /* by a context switch */
+    WarpMask far;                   /* asleep for longer than the wheel reaches */
+    Cycle admitted_at[QUEUE_COUNT]; /* its place in a full queue, or 0 */
+    WarpMask waiting[WAIT_COUNT];
     uint8_t pipe_of[MAX_SUBCORE_WARPS], account_of[MAX_SUBCORE_WARPS]; /* by slot */
+    PipeState pipes[PIPE_FLAT + 1];
     WarpMask wheel[WHEEL_CYCLES]; /* by cycle: the warps that wake then */
-    /* Most GPUs use only the start of each of these. */
+    /* Most GPUs use only the start of the first of these. */
     PolicyState policy;
     uint64_t bank_free[MAX_REGISTER_BANKS];
-    Cycle collectors[MAX_COLLECTORS][PIPE_COUNT]; /* when each is free, the soonest first */
+    Cycle collectors[PIPE_COUNT]
+                    [MAX_COLLECTORS]; /* unless they are pairs: when each is free, soonest first */
 } Subcore;
 
 typedef struct {
     Core core;
-    bool is_plain, is_greedy; /* see issue.c; core.scheduler is gto */
+    bool is_plain, is_greedy; /* see issue.c; its policy is gto */
     unsigned subcore_count, subcore_warps;
     unsigned first_subcore; /* the one that has waited longest for the load/store unit goes first */
     uint32_t due;           /* the sub-cores to visit in this cycle, times DUE_TWICE */
-    uint32_t port_step, bank_mask, last_collector;
-    uint32_t collector_classes; /* a mask of a Pipe: none if they share their collectors */
-    Cycle queue_cycles;         /* how far ahead a unit can be booked */
+    uint32_t port_step, bank_mask;
+    Cycle queue_cycles; /* how far ahead a unit can be booked */
     PickFn pick;
     Cycle unit_free[QUEUE_COUNT], texture_free;
     OperandStream operands;
     Cycle next_visit[MAX_SUBCORES];
+    Subcore *subcores[MAX_SUBCORES];
+    uint64_t groups_warmed;
     GroupSignals *signals; /* by the work-group's slot */
     CopyEngine copy_engine;
-    Subcore subcores[];
+    const WarpSlot *answered[64]; /* for warm_core; NULL ends them */
 } Multiprocessor;
 
 /* A mask of sub-cores is repeated, so that a round can start at any of them. */
@@ -140,6 +149,14 @@ enum { DUE_TWICE = 1 + (1 << MAX_SUBCORES) };
 static inline Multiprocessor *sm_of(const Core *core) { return (Multiprocessor *)core; }
 static inline WarpSlot *slot_of(const ResidentWarp *resident) { return (WarpSlot *)resident; }
 
+#define FOR_EACH_SUBCORE(sub, sm) \
+    for (Subcore *sub = (sm)->subcores[0]; (sub) <= (sm)->subcores[(sm)->subcore_count - 1]; (sub)++)
+
+static inline bool has_collector_pairs(const Config *config)
+{
+    return config->core_collectors == 2 && config->core_collectors_per_class;
+}
+
 static inline GroupSignals *signals_of(const Core *core, const GroupSlot *group)
 {
     return &sm_of(core)->signals[group - core->groups];
@@ -147,7 +164,7 @@ static inline GroupSignals *signals_of(const Core *core, const GroupSlot *group)
 
 static inline Subcore *subcore_of(const Core *core, const WarpSlot *slot)
 {
-    return &sm_of(core)->subcores[slot->subcore];
+    return sm_of(core)->subcores[slot->subcore];
 }
 
 static inline void visit_by(Core *core, unsigned subcore, Cycle cycle)
@@ -198,13 +215,15 @@ Cycle warp_asleep_until(const ResidentWarp *resident);
 void observe_issue(Core *core, WarpSlot *slot, LaneMask lanes, Cycle done);
 
 /* warm.c */
-void warm_core(Core *core, const Reply *replies, size_t count);
+void warm_core(Core *core, WarmStage stage);
+void warm_released(Core *core, const GroupSlot *group, uint64_t warps);
+void warm_access(const Core *core, const WarpSlot *slot, const Insn *in);
 
 /* multiprocessor.c */
 uint32_t access_open(Core *core, WarpSlot *slot, const Insn *in); /* a ticket that its results wait for */
 
 /* lsu.c. `at` is when the instruction leaves its pipeline for the load/store unit. `lanes` may be none. */
-void lsu_issue(Core *core, WarpSlot *slot, const Insn *in, LaneMask lanes, Cycle at);
+void lsu_issue(Core *core, WarpSlot *slot, const Step *step, LaneMask lanes, Cycle at, Counters *counters);
 void try_fence(Core *core, WarpSlot *slot);
 
 /* tensor_unit.c. Returns when the instruction is done. */

@@ -43,25 +43,45 @@ static void await_row(Step *step, uint16_t row)
         step->awaits_more_rows |= row != 0;
 }
 
-static void find_banks(const Core *core, Step *step)
+static void count_reads(const Core *core, Step *step)
 {
+    const Multiprocessor *sm = sm_of(core);
     const Insn *in = step->insn;
-    uint32_t times[MAX_REGISTER_BANKS] = {0}, used = 0;
-    for (const Operand *source = in->src; source < in->src + in->src_count; source++) {
-        for (unsigned word = 0; word < source->bank_reads; word++, step->register_reads++) {
-            unsigned bank = (source->row + word) & sm_of(core)->bank_mask;
-            times[bank] += sm_of(core)->port_step;
-            used |= 1U << bank;
-        }
+    uint64_t times[MAX_REGISTER_BANKS] = {0}, longest = 0;
+    for (const Operand *source = in->src; source < in->src + in->src_count; source++)
+        for (unsigned word = 0; word < source->bank_reads; word++, step->register_reads++)
+            longest = max_u64(longest, times[(source->row + word) & sm->bank_mask] += sm->port_step);
+    step->is_light = has_collector_pairs(core->config) && longest <= bit(BANK_FRACTION_BITS);
+}
+
+/* Where a plain core's access probably goes, if it does nothing else. Otherwise SPACE_GENERIC. */
+static Space plain_space(const Core *core, const Insn *in)
+{
+    enum {
+        SIDE_EFFECTS =
+            INSN_FLAT | INSN_SCALAR | INSN_COPIES | INSN_COMMITS_COPIES | INSN_AWAITS_COPIES | INSN_BULK
+    };
+    if (!sm_of(core)->is_plain || in->unit != UNIT_MEMORY || !(in->flags & INSN_ACCESS) ||
+        in->flags & SIDE_EFFECTS)
+        return SPACE_GENERIC;
+    if (in->memory.space != SPACE_GLOBAL && in->memory.space != SPACE_GENERIC)
+        return in->memory.space;
+    return in->memory.wide_address && in->src[0].pool == POOL_REGISTERS ? SPACE_GLOBAL : SPACE_GENERIC;
+}
+
+/* A destination does not say whether it is wide, but then it is soon read, and that does. */
+static uint64_t pieces_of(const Kernel *kernel, const Insn *in, uint32_t row_bytes)
+{
+    uint64_t pieces = 0, end = min_u64((uint64_t)kernel->rows * row_bytes / REGISTER_PIECE_BYTES, 64);
+    for (unsigned index = 0; index <= in->dst_count + in->src_count; index++) {
+        Operand operand = index < in->dst_count + in->src_count ? in->dst[index] : in->guard;
+        uint64_t first = operand.offset / REGISTER_PIECE_BYTES;
+        if (operand.pool == POOL_REGISTERS && operand.row && first < end)
+            pieces |= low_bits((unsigned)divide_up(max_u64(operand.bank_reads, 1) * row_bytes,
+                                                   REGISTER_PIECE_BYTES))
+                      << first;
     }
-    unsigned count = 0;
-    FOR_EACH_BIT(bank, used) {
-        step->uses_more_banks = count == COUNT_OF(step->banks) || times[bank] > UINT16_MAX;
-        if (step->uses_more_banks)
-            return;
-        step->banks[count] = step->banks[1] = (uint8_t)bank;
-        step->bank_time[count++] = (uint16_t)times[bank];
-    }
+    return pieces & low_bits((unsigned)end);
 }
 
 static Step step_for(const Core *core, const Kernel *kernel, uint32_t pc)
@@ -74,7 +94,8 @@ static Step step_for(const Core *core, const Kernel *kernel, uint32_t pc)
                  .code = code_line(core, kernel, in),
                  .fetch_index = in->fetch_index,
                  .result = in->dst_count == 1 ? in->dst[0].row : 0,
-                 .pipe = (uint8_t)pipe_for(config, in)};
+                 .pipe = (uint8_t)pipe_for(config, in),
+                 .space = plain_space(core, in)};
     step.kind = kind_of(core, in, step.pipe);
     await_row(&step, in->guard.row);
     for (unsigned index = 0; index < in->dst_count + in->src_count; index++)
@@ -88,7 +109,7 @@ static Step step_for(const Core *core, const Kernel *kernel, uint32_t pc)
     step.latency = (uint32_t)(in->delay + max_u64(in->depth * latency, (own_slots - 1) * interval + latency));
     /* Where a turn has room for one instruction, an expansion takes a turn for each of its own. */
     step.turn = (uint16_t)((config->core_issue_width == 1 ? in->slots : 1) * config->core_issue_period);
-    find_banks(core, &step);
+    count_reads(core, &step);
     return step;
 }
 
@@ -103,11 +124,14 @@ static bool may_run_ahead(const Core *core)
 void *make_step_table(const Core *core, const Kernel *kernel)
 {
     StepTable *table = allocate_aligned(sizeof *table + kernel->code_count * sizeof(Step));
-    uint64_t run = 0;
+    uint64_t run = 0, pieces = 0;
     for (uint32_t pc = kernel->code_count; pc-- > 0;) {
         uint32_t flags = kernel->code[pc].flags;
+        pieces = (run ? pieces : 0) |
+                 pieces_of(kernel, &kernel->code[pc], (uint32_t)core->config->core_warp_size * 4);
         run = flags & INSN_SELF_CONTAINED && may_run_ahead(core) ? min_u64(run + 1, UINT8_MAX) : 0;
         table->steps[pc] = step_for(core, kernel, pc);
+        table->steps[pc].pieces = pieces;
         table->steps[pc].run_ahead = (uint8_t)run;
         table->is_asynchronous |= (flags & (INSN_COPIES | INSN_COMMITS_COPIES | INSN_AWAITS_COPIES |
                                             INSN_BULK | INSN_TENSOR_WORK)) != 0;

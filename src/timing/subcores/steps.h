@@ -18,22 +18,25 @@ enum { PIPE_FLAT = PIPE_COUNT };
 /* A register bank has several ports, so its time is kept in fractions of a cycle. */
 enum { BANK_FRACTION_BITS = 8 };
 
-/* Nearly every instruction fits in the short arrays, which are read whole and so without a branch. */
+enum { REGISTER_PIECE_BYTES = 2 * HOST_CACHE_LINE };
+
 typedef struct Step {
     _Alignas(HOST_CACHE_LINE) const Insn *insn;
     CodeLine code;
+    /* A mask of the first pieces of a warp's registers: those that are used by executing this, and the run
+     * that then goes ahead. It is only for warming the host's cache. */
+    uint64_t pieces;
     uint32_t pc, weight, fetch_index;
     uint32_t busy, latency; /* from entering its pipeline until another can, and until it is done */
-    uint16_t awaited[4];    /* its rows, or row 0 */
-    uint16_t result;        /* its one row to write, or 0 if it has none or several */
-    uint16_t bank_time[2];  /* that it takes of each of `banks` */
-    uint8_t banks[2];
     uint16_t register_reads;
     uint16_t turn;         /* the cycles for which it takes the scheduler */
+    uint16_t awaited[4];   /* its rows, or row 0: read whole, and so without a branch */
+    uint16_t result;       /* its one row to write, or 0 if it has none or several */
     uint8_t kind, pipe;    /* a StepKind; a Pipe or PIPE_FLAT */
     uint8_t run_ahead;     /* the instructions from here on that may be executed before they issue */
+    uint8_t space;         /* see plain_space */
     bool awaits_more_rows; /* than `awaited` holds */
-    bool uses_more_banks;  /* than `banks` holds */
+    bool is_light;         /* see book_pipe */
 } Step;
 
 typedef struct {

@@ -19,7 +19,7 @@ static void start_product(Core *core, WarpSlot *slot, TensorWork work)
 {
     const Config *config = core->config;
     Counters *counters = counters_of(core, slot->base.account);
-    Cycle *free_at = &sm_of(core)->subcores[slot->subcore].pipe_free[PIPE_TENSOR];
+    Cycle *free_at = &sm_of(core)->subcores[slot->subcore]->pipes[PIPE_TENSOR].free_at;
     Cycle cycles = work.steps * config->tensor_interval;
     *free_at =
         max_u64(max_u64(*free_at, core->now) + cycles, read_operands(core, work.shared_bytes, counters));

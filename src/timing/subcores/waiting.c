@@ -5,6 +5,8 @@ static void release_from_barrier(Core *core, const WarpSlot *releaser)
     GroupSlot *group = releaser->base.group;
     uint64_t released = group->group.released;
     group->group.released = 0;
+    if (core->worker->is_cold)
+        warm_released(core, group, released);
     FOR_EACH_BIT(index, released) {
         WarpSlot *slot = slot_of(group->warps[index]);
         slot->not_before =
@@ -19,7 +21,7 @@ static void stop_warp(Core *core, Subcore *sub, WarpSlot *slot)
     bool has_exited = slot->base.warp->state == WARP_EXITED;
     if (!has_exited || slot->results_pending || (slot->uses_extras && slot->bulk.holds)) {
         sleep_until(core, sub, slot, NULL, stamp(PENDING, has_exited ? WAIT_DRAIN : WAIT_BARRIER), core->now,
-                    true);
+                    core->now, true);
         return;
     }
     sub->waiting[slot->wait] &= ~bit(slot->index);
@@ -27,23 +29,10 @@ static void stop_warp(Core *core, Subcore *sub, WarpSlot *slot)
     retire_warp(core, &slot->base);
 }
 
-/* Arithmetic gives the same results whenever it is done, so a run of it is executed at once, while the warp's
- * registers are in the host's cache, and is then only timed. A deferred result is not yet in its register,
- * and reconvergence may affect other warps. */
-ALWAYS_INLINE void run_ahead(Core *core, WarpSlot *slot, const Step *step)
-{
-    Warp *warp = slot->base.warp;
-    uint32_t count = (uint32_t)min_u64(step->run_ahead, warp->reconverge_pc - step->pc - 1);
-    if (core->requests.deferred.count || slot->base.is_observed)
-        return;
-    slot->ahead = (uint8_t)count;
-    slot->lanes_ahead = (uint8_t)count_bits(warp->active);
-    run_self_contained(bind_warp(core, &slot->base), step->insn, count);
-}
-
 ALWAYS_INLINE Cycle prepare(Core *core, Subcore *sub, WarpSlot *slot, bool plain)
 {
     const Warp *warp = slot->base.warp;
+    Cycle earliest = max_u64(core->now, sub->free_at);
     for (const Step *steps = slot->next - slot->next->pc;;) {
         if (UNLIKELY(slot->base.group->group.released))
             release_from_barrier(core, slot);
@@ -53,15 +42,15 @@ ALWAYS_INLINE Cycle prepare(Core *core, Subcore *sub, WarpSlot *slot, bool plain
         }
         const Step *step = &steps[warp->pc - slot->ahead];
         if (plain && step->run_ahead && !slot->ahead)
-            run_ahead(core, slot, step);
+            run_ahead(core, slot, step, false);
         if (LIKELY(step->kind != STEP_FREE))
-            return await_step(core, sub, slot, step, core->now, plain);
+            return await_step(core, sub, slot, step, core->now, earliest, plain);
 
         /* What the assembler removes takes no time, and passes on the wait for its sources. */
         const Insn *in = step->insn;
         Stamp ready = dependences_ready(core, slot, step, plain);
         if (stamp_cycle(ready) >= PENDING)
-            return sleep_until(core, sub, slot, step, ready, core->now, plain);
+            return sleep_until(core, sub, slot, step, ready, core->now, earliest, plain);
         if (plain && slot->ahead)
             catch_up(tally_of(core, &slot->base), slot, step);
         else
@@ -81,6 +70,8 @@ void prepare_warp(Core *core, WarpSlot *slot)
     Subcore *sub = subcore_of(core, slot);
     slot->blocked = false;
     Cycle wake = sm_of(core)->is_plain ? prepare_plain(core, sub, slot) : prepare_general(core, sub, slot);
+    if (wake != NEVER && core->worker->is_cold && sm_of(core)->is_plain)
+        warm_next(core, slot, slot->next + slot->ahead, 0);
     /* The stall that follows an issue has been given its reason in advance, which may now be another. */
     bool stalls_soon = sub->free_at >= core->now && !sub->ready;
     visit_by(core, slot->subcore, min_u64(wake, stalls_soon ? sub->free_at : NEVER));

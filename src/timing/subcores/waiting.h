@@ -22,31 +22,26 @@ ALWAYS_INLINE void set_alarm(Subcore *sub, WarpMask warp, Cycle cycle, Cycle now
     }
 }
 
-/* Nothing can issue before the scheduler is free anyway. */
-ALWAYS_INLINE Cycle alarm_for(const Subcore *sub, Cycle ready_at, Cycle now, bool plain)
-{
-    return max_u64(ready_at, sub->free_at & -(Cycle)(!plain || ready_at <= now));
-}
-
-/* Returns when it is ready, or NEVER if that is up to an event. */
+/* Returns when it is ready, or NEVER if that is up to an event. The scheduler is free from `earliest` on,
+ * which is not before `now`. */
 ALWAYS_INLINE Cycle sleep_until(const Core *core, Subcore *sub, WarpSlot *slot, const Step *step, Stamp until,
-                                Cycle now, bool plain)
+                                Cycle now, Cycle earliest, bool plain)
 {
-    unsigned index = slot->index, wait = stamp_wait(until);
+    size_t index = slot->index, wait = stamp_wait(until);
     WarpMask warp = bit(index);
     Cycle cycle = stamp_cycle(until);
     sub->waiting[slot->wait] &= ~warp;
     sub->waiting[wait] |= warp;
     slot->wait = (uint8_t)wait;
-    if (cycle >= PENDING) {
+    if (UNLIKELY(cycle >= PENDING)) {
         slot->blocked = true;
         return NEVER;
     }
-    unsigned pipe = step->pipe;
+    size_t pipe = step->pipe;
     sub->pipe_of[index] = (uint8_t)pipe;
-    sub->wants[pipe] |= warp;
+    sub->pipes[pipe].wants |= warp;
     cycle = slot->ready_at = turn_from(core, sub, max_u64(cycle, now), plain);
-    set_alarm(sub, warp, alarm_for(sub, cycle, now, plain), now);
+    set_alarm(sub, warp, !plain ? max_u64(cycle, earliest) : cycle > now ? cycle : earliest, now);
     return cycle;
 }
 
@@ -87,17 +82,51 @@ ALWAYS_INLINE Stamp dependences_ready(const Core *core, const WarpSlot *slot, co
 
 /* For a step that takes an issue slot. Returns as sleep_until does. */
 ALWAYS_INLINE Cycle await_step(Core *core, Subcore *sub, WarpSlot *slot, const Step *step, Cycle now,
-                               bool plain)
+                               Cycle earliest, bool plain)
 {
     slot->next = step;
     Stamp ready = max_u64(dependences_ready(core, slot, step, plain), slot->not_before);
     ensure_fetched(core, &slot->base, step->fetch_index, &step->code);
-    return sleep_until(core, sub, slot, step, max_u64(ready, slot->base.fetched), now, plain);
+    return sleep_until(core, sub, slot, step, max_u64(ready, slot->base.fetched), now, earliest, plain);
 }
 
 ALWAYS_INLINE LaneMask execute(Core *core, WarpSlot *slot, const Insn *in)
 {
     return warp_step(bind_warp(core, &slot->base), in);
+}
+
+/* Arithmetic gives the same results whenever it is done, so a run of it is executed at once, while the warp's
+ * registers are in the host's cache, and is then only timed. A deferred result is not yet in its register,
+ * and reconvergence may affect other warps. */
+ALWAYS_INLINE void run_ahead(Core *core, WarpSlot *slot, const Step *step, bool was_bound)
+{
+    Warp *warp = slot->base.warp;
+    uint32_t count = (uint32_t)min_u64(step->run_ahead, warp->reconverge_pc - step->pc - 1);
+    if (core->requests.deferred.count || slot->base.is_observed)
+        return;
+    slot->ahead = (uint8_t)count;
+    slot->lanes_ahead = (uint8_t)count_bits(warp->active);
+    Exec *x = &core->worker->x;
+    if (!was_bound || UNLIKELY(x->warp != warp))
+        bind_warp(core, &slot->base);
+    run_self_contained(x, step->insn, count);
+}
+
+ALWAYS_INLINE void warm_registers(const WarpSlot *slot, uint64_t pieces)
+{
+    const char *rows = (const char *)slot->base.warp + slot->base.group->group.launch->registers_offset;
+    FOR_EACH_BIT(piece, pieces) {
+        warm(rows + piece * REGISTER_PIECE_BYTES);
+        warm(rows + piece * REGISTER_PIECE_BYTES + HOST_CACHE_LINE);
+    }
+}
+
+/* Asks the host's cache for what the warp will execute next, apart from the pieces that it has just used. */
+ALWAYS_INLINE void warm_next(const Core *core, const WarpSlot *slot, const Step *step, uint64_t used)
+{
+    warm_registers(slot, step->pieces & ~used);
+    if (step->space == SPACE_GLOBAL)
+        warm_access(core, slot, step->insn);
 }
 
 /* For an instruction that has been executed ahead. */

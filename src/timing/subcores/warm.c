@@ -1,80 +1,136 @@
 /* Between two of a core's windows every other core has run, so its state has left the host's cache. Asking
- * for it in batches lets the host overlap those misses, which otherwise take half of the time. Nothing here
- * changes a result. */
+ * for it ahead of time lets the host overlap those misses, which otherwise take half of the time. Nothing
+ * here changes a result. */
 #include "timing/subcores/state.h"
 
-enum { MOST_WARM_REGISTER_BYTES = 4096 };
+enum { MOST_WARM_REGISTER_BYTES = 4096, MOST_WARM_SHARED_BYTES = 2048 };
 
-static void warm_bytes(const void *start, size_t size)
+static void touch_slot(const Core *core, const WarpSlot *slot)
 {
-    for (size_t at = 0; at < size; at += HOST_CACHE_LINE)
-        warm((const char *)start + at);
+    touch(slot);
+    touch(&slot->next);
+    if (!sm_of(core)->is_plain)
+        touch(&slot->counters);
 }
 
-static void warm_warp(const Core *core, WarpSlot *slot)
+static void warm_warp(Core *core, const WarpSlot *slot)
 {
     Subcore *sub = subcore_of(core, slot);
     if (sub->warmed & bit(slot->index))
         return;
-    const Launch *launch = slot->base.group->group.launch;
     sub->warmed |= bit(slot->index);
-    warm(slot->base.warp);
-    for (WaitCounter counter = 0; slot->uses_extras && slot->counters && counter < WAIT_COUNTER_COUNT;
-         counter++)
-        warm(&slot->counters[counter]);
+    touch(slot->base.warp);
+    GroupSlot *group = slot->base.group;
+    const Launch *launch = group->group.launch;
     if (core->config->core_scoreboard)
-        warm_bytes(slot->scoreboard, launch->kernel->rows * sizeof(Stamp));
-    warm_bytes((const char *)slot->base.warp + launch->registers_offset,
-               min_u64(launch->local_offset - launch->registers_offset, MOST_WARM_REGISTER_BYTES));
+        touch_bytes(slot->scoreboard, launch->kernel->rows * sizeof(Stamp));
+    uint64_t group_bit = bit((group - core->groups) % 64);
+    if (!(sm_of(core)->groups_warmed & group_bit) && launch->shared_bytes <= MOST_WARM_SHARED_BYTES)
+        touch_bytes(group->group.shared, launch->shared_bytes);
+    sm_of(core)->groups_warmed |= group_bit;
+    if (sm_of(core)->is_plain) {
+        const char *rows = (const char *)slot->base.warp + launch->registers_offset;
+        FOR_EACH_BIT(piece, slot->next[slot->ahead].pieces)
+            touch_bytes(rows + piece * REGISTER_PIECE_BYTES, REGISTER_PIECE_BYTES);
+        return;
+    }
+    for (WaitCounter counter = 0; slot->counters && counter < WAIT_COUNTER_COUNT; counter++)
+        touch(&slot->counters[counter]);
+    for (size_t at = launch->registers_offset;
+         at < min_u64(launch->local_offset, launch->registers_offset + MOST_WARM_REGISTER_BYTES);
+         at += HOST_CACHE_LINE)
+        warm((const char *)slot->base.warp + at);
 }
 
-/* Each pass follows one more link from a reply to the warp that waits for it. */
-static void warm_replies(Core *core, const Reply *replies, size_t count)
+void warm_released(Core *core, const GroupSlot *group, uint64_t warps)
 {
-    enum { MOST = 512 };
-    const Requests *pools = &core->requests;
-    uint32_t links[MOST];
-    count = min_u64(count, MOST);
-    for (size_t index = 0; index < count; index++)
-        if (replies[index].label.tag & TAG_PURPOSE)
-            warm(&pools->fills.items[replies[index].label.tag / TAG_INDEX_STEP]);
-    for (size_t index = 0; index < count; index++) {
-        links[index] = replies[index].label.tag / TAG_INDEX_STEP;
-        if (replies[index].label.tag & TAG_PURPOSE) {
-            const Fill *fill = &pools->fills.items[links[index]];
-            warm(fill->tag);
-            warm(&pools->waiters.items[fill->next]);
-            links[index] = fill->ticket;
+    FOR_EACH_BIT(index, warps) {
+        touch_slot(core, slot_of(group->warps[index]));
+        touch(group_warp(&group->group, (unsigned)index));
+    }
+    FOR_EACH_BIT(index, warps)
+        warm_warp(core, slot_of(group->warps[index]));
+}
+
+void warm_access(const Core *core, const WarpSlot *slot, const Insn *in)
+{
+    if (!slot->base.warp->active)
+        return;
+    const char *registers = (const char *)slot->base.warp + slot->base.group->group.launch->registers_offset;
+    const Address *bases = (const Address *)(registers + in->src[0].offset);
+    const Tags *l1 = &core->l1.tags;
+    LaneMask lanes = slot->base.warp->active;
+    LaneMask ends = (lanes & -lanes) | bit(highest_bit(lanes));
+    bool is_dense = bases[highest_bit(lanes)] - bases[lowest_bit(lanes)] < LINE_BYTES;
+    FOR_EACH_LANE(lane, is_dense ? ends : lanes) {
+        Address address = bases[lane] + (Address)(int64_t)in->memory.offset;
+        Set set = tags_set(l1, tags_index(l1, address / LINE_BYTES));
+        warm(set.groups);
+        if (in->flags & INSN_LOAD) {
+            warm(set.ways);
+            __builtin_prefetch(host_pointer(address));
         }
-        warm(&pools->tickets.items[links[index]]);
-    }
-    for (size_t index = 0; index < count; index++) {
-        const Ticket *ticket = links[index] ? &pools->tickets.items[links[index]] : NULL;
-        if (ticket && slot_of(ticket->resident)->blocked && ticket->remaining <= LINE_SECTORS)
-            warm_warp(core, slot_of(ticket->resident));
     }
 }
 
-void warm_core(Core *core, const Reply *replies, size_t count)
+/* A warp that was ready but passed over all through the last window probably will be again. */
+static WarpMask warps_due(const Subcore *sub)
 {
-    for (Subcore *sub = sm_of(core)->subcores; sub < sm_of(core)->subcores + sm_of(core)->subcore_count;
-         sub++) {
-        warm_bytes(sub, offsetof(Subcore, policy.older[16]));
-        warm(sub->bank_free);
-        warm_bytes(sub->collectors, 2 * sizeof *sub->collectors);
-        sub->warmed = 0;
-        FOR_EACH_BIT(index, sub->resident)
-            warm_bytes(&sub->slots[index], offsetof(WarpSlot, counters) + !sm_of(core)->is_plain);
+    WarpMask timed = 0;
+    for (unsigned pipe = 0; pipe <= PIPE_FLAT; pipe++)
+        timed |= sub->pipes[pipe].wants;
+    return timed & (sub->issued | ~sub->ready);
+}
+
+static void find_answered(Core *core)
+{
+    Multiprocessor *sm = sm_of(core);
+    const Requests *pools = &core->requests;
+    size_t count = 0;
+    for (const Reply *reply = core->replies; reply != core->replies_end && count < COUNT_OF(sm->answered) - 1;
+         reply++) {
+        uint32_t index = reply->label.tag / TAG_INDEX_STEP;
+        const Ticket *ticket =
+            &pools->tickets.items[reply->label.tag & TAG_PURPOSE ? pools->fills.items[index].ticket : index];
+        sm->answered[count] = slot_of(ticket->resident);
+        count += (ticket->remaining <= LINE_SECTORS) & (ticket->kind == TICKET_ACCESS) &
+                 (ticket->resident != NULL);
     }
-    warm_replies(core, replies, count);
-    for (Subcore *sub = sm_of(core)->subcores; sub < sm_of(core)->subcores + sm_of(core)->subcore_count;
-         sub++) {
-        WarpMask timed = 0;
-        for (unsigned pipe = 0; pipe <= PIPE_FLAT; pipe++)
-            timed |= sub->wants[pipe];
-        /* A warp that was ready but passed over all through the last window probably will be again. */
-        FOR_EACH_BIT(index, timed & (sub->issued | ~sub->ready))
-            warm_warp(core, &sub->slots[index]);
-        sub->issued = 0;
+    sm->answered[count] = NULL;
+    for (const WarpSlot **slot = sm->answered; *slot; slot++)
+        touch_slot(core, *slot);
+}
+
+void warm_core(Core *core, WarmStage stage)
+{
+    Multiprocessor *sm = sm_of(core);
+    switch (stage) {
+    case WARM_CORE: touch_bytes(&core[1], offsetof(Multiprocessor, copy_engine) - sizeof *core); break;
+    case WARM_FILLS:
+        FOR_EACH_SUBCORE(sub, sm)
+        touch_bytes(sub, offsetof(Subcore, policy.older[16]));
+        break;
+    case WARM_TICKETS:
+        FOR_EACH_SUBCORE(sub, sm)
+        {
+            sub->issued = warps_due(sub);
+            sub->warmed = 0;
+            FOR_EACH_BIT(index, sub->issued)
+                touch_slot(core, &sub->slots[index]);
+        }
+        break;
+    case WARM_SLOTS: find_answered(core); break;
+    case WARM_WARPS:
+        sm->groups_warmed = 0;
+        FOR_EACH_SUBCORE(sub, sm)
+        {
+            FOR_EACH_BIT(index, sub->issued)
+                warm_warp(core, &sub->slots[index]);
+            sub->issued = 0;
+        }
+        for (const WarpSlot **slot = sm->answered; *slot; slot++)
+            if ((*slot)->blocked)
+                warm_warp(core, *slot);
+        break;
     }
 }

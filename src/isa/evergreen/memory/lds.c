@@ -149,7 +149,7 @@ ALWAYS_INLINE void read_word(Exec *x, const Insn *in, WordLookup look_up)
     const LdsAccess *access = in->details;
     _Alignas(HOST_CACHE_LINE) uint32_t addresses[WAVE_LANES];
     if (LIKELY(gather_shared_words(x, operand_lanes(x, access->address), access->offset, 4, 4,
-                                   x->launch->shared_bytes, addresses))) {
+                                   x->launch->shared_bytes, addresses, MAX_LANES))) {
         if (UNLIKELY(x->footprint)) {
             Operand answer = row_operand(answer_row(x, access));
             Insn move = access->move;
@@ -157,7 +157,7 @@ ALWAYS_INLINE void read_word(Exec *x, const Insn *in, WordLookup look_up)
             show_move(x, &move);
         }
         touch_warp(x, INSN_LOAD, SPACE_SHARED, 0);
-        look_up(row_words(x, answer_row(x, access)), x->mask, x->group->shared, addresses);
+        look_up(row_words(x, answer_row(x, access)), x->mask, x->group->shared, addresses, MAX_LANES);
     } else {
         any_access.by_width[VECTOR_BASELINE](x, in);
     }

@@ -15,7 +15,7 @@ ALWAYS_INLINE void pull(Exec *x, const Insn *in, const uint32_t *addresses, Oper
         offered[lane] &= row[lane];
         offsets[lane] = (addresses[lane] + offset) % ROW_BYTES & ~3U;
     }
-    look_up(operand_lanes(x, in->dst[0]), x->mask, (const uint8_t *)offered, offsets);
+    look_up(operand_lanes(x, in->dst[0]), x->mask, (const uint8_t *)offered, offsets, MAX_LANES);
 }
 
 ALWAYS_INLINE void pull_by_register(Exec *x, const Insn *in, WordLookup look_up)

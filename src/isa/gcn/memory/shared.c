@@ -58,7 +58,8 @@ ALWAYS_INLINE void read_words(Exec *x, const Insn *in, WordLookup look_up)
     const SharedPlan *shared = in->memory.details;
     _Alignas(HOST_CACHE_LINE) uint32_t addresses[WAVE_LANES];
     if (UNLIKELY(!gather_shared_words(x, operand_lanes(x, shared->plan.address), shared->lowest_offset,
-                                      access_bytes(in), shared->reach, limit_of(x, shared), addresses))) {
+                                      access_bytes(in), shared->reach, limit_of(x, shared), addresses,
+                                      MAX_LANES))) {
         addressed.by_width[VECTOR_BASELINE](x, in);
         return;
     }
@@ -67,7 +68,8 @@ ALWAYS_INLINE void read_words(Exec *x, const Insn *in, WordLookup look_up)
             footprint_add_warp(x, INSN_LOAD, SPACE_SHARED, shared->distances[word]);
     LaneMask mask = x->mask;
     for (unsigned word = 0; word < in->dst_count; word++)
-        look_up(operand_lanes(x, in->dst[word]), mask, x->group->shared + shared->distances[word], addresses);
+        look_up(operand_lanes(x, in->dst[word]), mask, x->group->shared + shared->distances[word], addresses,
+                MAX_LANES);
 }
 
 LOOKUP_LOOP(word_reads, read_words);

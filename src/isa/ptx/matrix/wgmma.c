@@ -168,22 +168,20 @@ PRODUCT_LOOP(products, multiply);
 
 const LaneLoop *wgmma_loop(void) { return &products; }
 
-static bool waits_to_commit(const Exec *x, const Warp *warp)
+static bool waits_to_commit(const Warp *warp)
 {
-    return warp->state == WARP_AT_BARRIER &&
-           x->launch->kernel->code[warp->barrier_pc].exec == exec_wgmma_commit;
+    return warp->state == WARP_AT_BARRIER && warp->barrier == BARRIER_WARP_GROUP;
 }
 
 void exec_wgmma_commit(Exec *x, const Insn *in)
 {
     if (!is_in_whole_warp_group(x))
         return;
-    x->warp->state = WARP_AT_BARRIER;
-    x->warp->barrier = 0;
+    warp_block(x, BARRIER_WARP_GROUP);
     x->warp->barrier_pc = x->warp->pc - 1;
     uint64_t members = low_bits(WARP_GROUP_WARPS) << (x->warp->index & -WARP_GROUP_WARPS);
     FOR_EACH_BIT(index, members)
-        if (!waits_to_commit(x, group_warp(x->group, index)))
+        if (!waits_to_commit(group_warp(x->group, index)))
             return;
     FOR_EACH_BIT(index, members)
         group_warp(x->group, index)->state = WARP_RUNNING;

@@ -32,8 +32,18 @@ ALWAYS_INLINE uint32_t relation_f64(double a, double b) { return FLOAT_RELATION(
 
 BINARY_LOOP(compare_16, uint32_t, uint32_t, uint32_t,
             holds(relation_16(a, b, modifiers(variant).type), variant));
-BINARY_LOOP(compare_s64, uint32_t, int64_t, int64_t, holds(INTEGER_RELATION(a, b), variant));
-BINARY_LOOP(compare_u64, uint32_t, uint64_t, uint64_t, holds(INTEGER_RELATION(a, b), variant));
+
+/* Staying wide until the end spares the host a narrowing of each comparison. */
+ALWAYS_INLINE uint32_t holds_64(int64_t a, int64_t b, uint32_t variant)
+{
+    uint64_t if_less = holds(LESS, variant), if_greater = holds(GREATER, variant),
+             if_equal = holds(EQUAL, variant);
+    return (uint32_t)(if_equal ^ (-(uint64_t)(a < b) & (if_less ^ if_equal)) ^
+                      (-(uint64_t)(a > b) & (if_greater ^ if_equal)));
+}
+
+BINARY_LOOP(compare_s64, uint32_t, int64_t, int64_t, holds_64(a, b, variant));
+BINARY_LOOP(compare_u64, uint32_t, int64_t, int64_t, holds_64(a ^ INT64_MIN, b ^ INT64_MIN, variant));
 BINARY_LOOP(compare_f32, uint32_t, float, float, holds(relation_f32(a, b), variant));
 BINARY_LOOP(compare_f32_ftz, uint32_t, float, float,
             holds(relation_f32(f32_flush(a), f32_flush(b)), variant));

@@ -1,5 +1,6 @@
 #include "isa/ptx/run/collective.h"
 
+#include "exec/arith/lane_loops.h"
 #include "isa/ptx/run/divergence.h"
 
 enum { LANES = COLLECTIVE_LANES };
@@ -7,13 +8,8 @@ enum { LANES = COLLECTIVE_LANES };
 ALWAYS_INLINE void write_lanes(Exec *x, Operand operand, const uint32_t values[LANES])
 {
     uint32_t *row = operand_lanes(x, operand);
-    for (size_t chunk = 0; chunk < LANES; chunk += CHUNK_LANES) {
-        uint32_t chunk_mask = (uint32_t)(x->mask >> chunk);
-#pragma GCC ivdep
-        for (size_t i = 0; i < CHUNK_LANES; i++)
-            row[chunk + i] ^=
-                (row[chunk + i] ^ values[chunk + i]) & (chunk_mask & chunk_bit[i] ? UINT32_MAX : 0);
-    }
+    for (size_t chunk = 0; chunk < LANES; chunk += CHUNK_LANES)
+        store_chunk_uint32_t(row + chunk, values + chunk, (uint16_t)(x->mask >> chunk));
 }
 
 ALWAYS_INLINE void find_sources(const Exec *x, const Insn *in, Collective mode, uint32_t *restrict sources,

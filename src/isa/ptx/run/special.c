@@ -1,5 +1,6 @@
 #include "isa/ptx/run/special.h"
 
+#include "exec/arith/lane_loops.h"
 #include "exec/cluster.h"
 #include "exec/transfer.h"
 #include "exec/warp.h"
@@ -119,11 +120,13 @@ static uint64_t special_of_lane(unsigned lane, uint32_t number)
 ALWAYS_INLINE void write_sequence(Exec *x, Operand operand, uint32_t first, uint32_t step)
 {
     uint32_t *row = operand_lanes(x, operand);
-    for (uint32_t chunk = 0, lanes = x->lanes; chunk < lanes; chunk += CHUNK_LANES, row += CHUNK_LANES) {
-        uint32_t chunk_mask = (uint32_t)(x->mask >> chunk);
-#pragma GCC unroll 1
+    LaneMask mask = x->mask;
+    for (uint32_t chunk = 0; mask; chunk += CHUNK_LANES, mask >>= CHUNK_LANES) {
+        uint32_t values[CHUNK_LANES];
+        VECTORISE_THEN_UNROLL
         for (uint32_t i = 0; i < CHUNK_LANES; i++)
-            row[i] ^= (row[i] ^ (first + (chunk + i) * step)) & (chunk_mask & chunk_bit[i] ? UINT32_MAX : 0);
+            values[i] = first + (chunk + i) * step;
+        store_chunk_uint32_t(row + chunk, values, (uint16_t)mask);
     }
 }
 
