@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum { HUGE_PAGE_BYTES = 2 << 20, BLOCK_BYTES = 32 * HUGE_PAGE_BYTES };
@@ -57,4 +58,10 @@ void *huge_pool_take(HugePool *pool, size_t size)
     pool->left -= size;
     pthread_mutex_unlock(&pool->lock);
     return piece;
+}
+
+void *huge_pool_grow(HugePool *pool, const void *piece, size_t used, size_t size)
+{
+    void *larger = huge_pool_take(pool, size);
+    return used ? memcpy(larger, piece, used) : larger;
 }

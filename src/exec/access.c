@@ -3,6 +3,7 @@
  * goes lane by lane. */
 #include "exec/access.h"
 
+#include "exec/arith/atomics.h"
 #include "exec/cluster.h"
 #include "exec/gather.h"
 #include "exec/journal.h"
@@ -124,6 +125,12 @@ ALWAYS_INLINE void load_rows(Exec *x, const Insn *in, uintptr_t origin, size_t s
                 for (size_t at = 0; at < CHUNK_LANES * width;
                      at += sizeof(RowPiece)) /* memcpy's pieces are too narrow to forward */
                     *(RowPiece *)(row + chunk * width + at) = *(const RowPiece *)(first + chunk * width + at);
+        } else if (access->contiguous && access->bytes == size && !sign_extend) {
+            for (size_t chunk = 0; chunk < lanes; chunk += CHUNK_LANES)
+#pragma GCC unroll 1
+                for (size_t i = 0; i < CHUNK_LANES; i++)
+                    write_element(row + (chunk + i) * width, width,
+                                  read_element(first + (chunk + i) * size, size, false));
         } else {
 #pragma GCC unroll 8
             for (size_t lane = 0; lane < lanes; lane++)
@@ -162,7 +169,7 @@ static void update_words(Exec *x, const Insn *in, uintptr_t origin)
     AtomicFn operation = in->memory.atomic;
     FOR_EACH_LANE(lane, x->mask) {
         uint32_t *word = host_pointer(origin + x->access.address[lane]), old = *word;
-        *word = (uint32_t)operation(old, operands[lane], 0);
+        *word = operation == add_32 ? old + operands[lane] : (uint32_t)operation(old, operands[lane], 0);
         if (results)
             results[lane] = old;
     }

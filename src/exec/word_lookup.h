@@ -38,15 +38,15 @@ ALWAYS_INLINE bool gather_shared_lanes(Exec *x, const uint32_t *bases, uint32_t 
     _Alignas(HOST_CACHE_LINE) uint32_t active[MAX_LANES];
     if (!is_whole)
         lanes_as_words(mask, active);
-    uint32_t expected = first - first_lane * size;
+    uint32_t start = first - first_lane * size, shift = lowest_bit(size);
 #pragma GCC unroll 8
-    for (uint32_t lane = 0; lane < lanes; lane++, expected += size) {
+    for (uint32_t lane = 0; lane < lanes; lane++) {
         uint32_t on = is_whole ? UINT32_MAX : active[lane];
         uint32_t difference = ((bases[lane] + offset) ^ first) & on, address = first ^ difference;
         addresses[lane] = address;
         spread |= difference;
         highest = address > highest ? address : highest;
-        irregular |= (address ^ expected) & on;
+        irregular |= (address ^ (start + (lane << shift))) & on;
     }
     if (UNLIKELY((first | spread) % 4 || (uint64_t)highest + reach > limit))
         return false;

@@ -19,7 +19,13 @@ static void channel_init(Channel *channel, Config config, unsigned banks)
 {
     *channel = (Channel){.config = config, .worker.accounts = {&channel->counters}};
     channel->config.dram_banks = banks;
-    dram_init(&channel->dram, &channel->config, 0);
+    dram_init(&channel->dram, &channel->config, 0, huge_pool_create());
+}
+
+static void channel_free(Channel *channel)
+{
+    dram_free(&channel->dram);
+    huge_pool_destroy(channel->dram.pool);
 }
 
 static void run_before(Channel *channel, Cycle end)
@@ -56,7 +62,7 @@ static void a_row_is_closed_open_or_in_conflict(void **state)
                      2 * LATER + T_RP + FIRST_DONE);
     assert_int_equal(channel.counters.dram_row_hits, 1);
     assert_int_equal(channel.counters.dram_row_misses, 2);
-    dram_free(&channel.dram);
+    channel_free(&channel);
 }
 
 static void a_row_stays_open_for_t_ras(void **state)
@@ -67,7 +73,7 @@ static void a_row_stays_open_for_t_ras(void **state)
         request(&channel, 0, DRAM_READ, 0);
         assert_int_equal(done(&channel, request(&channel, arrival, DRAM_READ, 1)),
                          max_u64(arrival, T_RAS) + T_RP + FIRST_DONE);
-        dram_free(&channel.dram);
+        channel_free(&channel);
     }
 }
 
@@ -81,7 +87,7 @@ static void banks_overlap_as_far_as_t_rrd_and_the_bus_allow(void **state)
         for (unsigned row = 0; row < 32; row++)
             request(&channel, 0, DRAM_READ, row);
         assert_int_equal(done(&channel, 31), FIRST_DONE + 31 * max_u64(t_rrd, BURST));
-        dram_free(&channel.dram);
+        channel_free(&channel);
     }
 }
 
@@ -95,7 +101,7 @@ static unsigned bypasses_under(Config config)
     unsigned passed = 0;
     for (unsigned i = 2; i < 22; i++)
         passed += done(&channel, i) < done(&channel, 1);
-    dram_free(&channel.dram);
+    channel_free(&channel);
     return passed;
 }
 
@@ -124,7 +130,7 @@ static void writes_wait_for_a_batch_and_turn_the_bus_round(void **state)
         Cycle interruption = writes < BATCH ? 0 : BATCH * BURST + 2 * T_TURNAROUND;
         assert_int_equal(done(&channel, READS - 1), FIRST_DONE + (READS - 1) * BURST + interruption);
         assert_int_equal(channel.counters.dram_row_hits, READS + writes / BATCH * BATCH - 1);
-        dram_free(&channel.dram);
+        channel_free(&channel);
     }
 }
 
@@ -139,7 +145,7 @@ static void the_bus_pauses_for_refresh(void **state)
         request(&channel, 0, DRAM_READ, 0);
         Cycle start = data < 7 * LATER ? data : max_u64(data, 7 * LATER + 30);
         assert_int_equal(done(&channel, request(&channel, data - T_CL, DRAM_READ, 0)), start + BURST);
-        dram_free(&channel.dram);
+        channel_free(&channel);
     }
 }
 
@@ -152,7 +158,7 @@ static void the_clocks_do_not_drift_apart(void **state)
     for (unsigned i = 0; i < 10000; i++)
         request(&channel, 0, DRAM_READ, 0);
     assert_int_equal(done(&channel, 9999), divide_up((T_RCD + T_CL + 10000 * BURST) * 1000, 877));
-    dram_free(&channel.dram);
+    channel_free(&channel);
 }
 
 int main(void)

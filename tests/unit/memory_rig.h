@@ -146,11 +146,13 @@ static inline void fake_core_send(Rig *rig, const MemoryWorker *worker, FakeCore
         packet->time = max_u64(packet->time, now);
         bool gets_data =
             packet->kind == PACKET_READ || (packet->kind == PACKET_ATOMIC && packet->returns_data);
-        memory_send(
-            rig->memory, worker, packet->time, packet->line,
-            (Label){(uint32_t)core->sent++, packet->core, packet->account, gets_data ? packet->sectors : 0},
-            (Payload){packet->whole_words, packet->kind, packet->sectors, packet->whole_sectors,
-                      packet->atomic_depth});
+        Packet request = {
+            .time = packet->time,
+            .line = packet->line,
+            .label = {(uint32_t)core->sent++, packet->core, packet->account, gets_data ? packet->sectors : 0},
+            .payload = {packet->whole_words, packet->kind, packet->sectors, packet->whole_sectors,
+                        packet->atomic_depth}};
+        memory_send(rig->memory, worker, packet->core, &request, 1);
     }
 }
 

@@ -6,13 +6,15 @@
 #define ATOMIC_FN(name, new_value) \
     static inline uint64_t name(uint64_t old, uint64_t a, uint64_t b) { return new_value; }
 
+/* The commonest has one address, so that an access can know it and do without the calls. */
+uint64_t add_32(uint64_t old, uint64_t a, uint64_t b);
+
 // clang-format off
 ATOMIC_FN(and_bits, old & a)
 ATOMIC_FN(or_bits, old | a)
 ATOMIC_FN(xor_bits, old ^ a)
 ATOMIC_FN(exchange, a)
 ATOMIC_FN(compare_and_swap, old == a ? b : old)
-ATOMIC_FN(add_32, (uint32_t)(old + a))
 ATOMIC_FN(add_64, old + a)
 ATOMIC_FN(subtract, old - a)
 ATOMIC_FN(subtract_reversed, a - old)

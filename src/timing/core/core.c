@@ -20,7 +20,7 @@ Core *core_create(const CoreModel *model, const Config *config, unsigned index, 
     core->next_visit = NEVER;
     core->cluster_port = port_of_width(config->cluster_width);
     core->buffer_size = (uint32_t)config->core_instruction_buffer;
-    core->groups = allocate(config->core_max_groups, sizeof(GroupSlot));
+    core->groups = huge_pool_take(pool, config->core_max_groups * sizeof(GroupSlot));
     requests_init(core, memory);
     cache_init(core, &core->l1, FOR_L1, config->l1_size, config->l1_ways, (Indexing)config->l1_indexing,
                config->l1_latency);
@@ -40,7 +40,7 @@ void core_destroy(Core *core)
 {
     if (core->model->destroy)
         core->model->destroy(core);
-    for (unsigned index = 0; index < core->config->core_max_groups; index++) {
+    for (unsigned index = 0; index < core->groups_used; index++) {
         group_free(&core->groups[index].group);
         departure_free(core->groups[index].departure);
     }
@@ -53,7 +53,6 @@ void core_destroy(Core *core)
     free(core->arrivals.items);
     free(core->recalls.items);
     free(core->wakings.items);
-    free(core->groups);
 }
 
 const void *core_timing_table(const Core *core, const Kernel *kernel)

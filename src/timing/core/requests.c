@@ -14,9 +14,9 @@ void requests_init(Core *core, MemorySystem *memory)
                    .mshrs_left = (uint32_t)config->l1_mshrs,
                    /* With no TLB every line is in the page that `last_page` starts as. */
                    .page_shift = config->tlb_entries ? lowest_bit(config->tlb_page_size / LINE_BYTES) : 63};
-    LIST_PUSH(requests->tickets, (Ticket){0});
-    LIST_PUSH(requests->fills, (Fill){0});
-    LIST_PUSH(requests->waiters, (Waiter){0});
+    *POOLED_APPEND(core->pool, requests->tickets) = (Ticket){0};
+    *POOLED_APPEND(core->pool, requests->fills) = (Fill){0};
+    *POOLED_APPEND(core->pool, requests->waiters) = (Waiter){0};
     const uint64_t latencies[PURPOSE_COUNT] = {[FOR_TICKET] = config->l1_latency,
                                                [FOR_L1] = config->l1_latency,
                                                [FOR_CONSTANTS] = config->constant_latency,
@@ -32,10 +32,6 @@ void requests_init(Core *core, MemorySystem *memory)
 void requests_free(Core *core)
 {
     Requests *requests = &core->requests;
-    free(requests->tickets.items);
-    free(requests->fills.items);
-    free(requests->waiters.items);
-    free(requests->outbox.items);
     free(requests->deferred.items);
     free(requests->timings.items);
 }
@@ -43,7 +39,7 @@ void requests_free(Core *core)
 uint32_t ticket_open(Core *core, ResidentWarp *resident, const Insn *in, TicketKind kind)
 {
     Requests *requests = &core->requests;
-    uint32_t index = TAKE_FREE(requests->tickets, requests->free_ticket);
+    uint32_t index = TAKE_FREE(core, requests->tickets, requests->free_ticket);
     requests->tickets.items[index] =
         (Ticket){.resident = resident, .age = resident->age, .insn = in, .remaining = 1, .kind = kind};
     if (kind == TICKET_FETCH)

@@ -3,20 +3,20 @@
 
 #include "timing/core/state.h"
 
-/* The index of a free item of a pool, which grows when it has none. */
-#define TAKE_FREE(pool, first_free)                  \
+/* The index of a free item of a list, which grows when it has none. */
+#define TAKE_FREE(core, list, first_free)            \
     ({                                               \
         uint32_t taken = (first_free);               \
         if (LIKELY(taken)) {                         \
-            (first_free) = (pool).items[taken].next; \
-            warm(&(pool).items[first_free]);         \
+            (first_free) = (list).items[taken].next; \
+            warm(&(list).items[first_free]);         \
         } else {                                     \
-            taken = (uint32_t)(pool).count++;        \
-            LIST_RESERVE(pool, (pool).count);        \
+            taken = (uint32_t)(list).count;          \
+            (void)POOLED_APPEND((core)->pool, list); \
         }                                            \
         taken;                                       \
     })
-#define GIVE_BACK(pool, first_free, index) ((pool).items[index].next = (first_free), (first_free) = (index))
+#define GIVE_BACK(list, first_free, index) ((list).items[index].next = (first_free), (first_free) = (index))
 
 /* Returns TAG_MISSED_TLB or 0. Only the request that misses pays, on its way back, so that later ones pass
  * it. */
@@ -43,11 +43,11 @@ ALWAYS_INLINE void request_make(Core *core, Purpose purpose, uint32_t index, uin
         tag |= translate(core, page, account);
     requests->tickets.items[ticket].remaining++;
     core->worker->progress[account].requests_in_flight += purpose != FOR_CODE;
-    LIST_PUSH(requests->outbox,
-              (Packet){.time = max_u64(at, core->now),
-                       .label = {tag, (uint16_t)core->index, (uint8_t)account, (uint8_t)answer},
-                       .line = line,
-                       .payload = payload});
+    *POOLED_APPEND(core->pool, requests->outbox) =
+        (Packet){.time = max_u64(at, core->now),
+                 .label = {tag, (uint16_t)core->index, (uint8_t)account, (uint8_t)answer},
+                 .line = line,
+                 .payload = payload};
     if (is_throttled(core) || !take_credit(requests, purpose == FOR_L1)) {
         Counters *counters = counters_of(core, account);
         ++*(purpose == FOR_L1 && !requests->mshrs_left ? &counters->l1_mshr_waits
@@ -61,7 +61,7 @@ ALWAYS_INLINE void request_fill(Core *core, Purpose purpose, Tag *tag, uint64_t 
                                 uint32_t ticket, unsigned account, Cycle at)
 {
     Requests *requests = &core->requests;
-    uint32_t index = TAKE_FREE(requests->fills, requests->free_fill);
+    uint32_t index = TAKE_FREE(core, requests->fills, requests->free_fill);
     if (UNLIKELY(index > UINT16_MAX)) /* more than there can be credits: it will fill nothing */
         tag = &requests->no_tag;
     requests->fills.items[index] = (Fill){.tag = tag, .ticket = ticket};
@@ -75,7 +75,7 @@ ALWAYS_INLINE void request_fill(Core *core, Purpose purpose, Tag *tag, uint64_t 
 ALWAYS_INLINE void join_fill(Core *core, uint32_t fill, uint32_t ticket)
 {
     Requests *requests = &core->requests;
-    uint32_t waiter = TAKE_FREE(requests->waiters, requests->free_waiter);
+    uint32_t waiter = TAKE_FREE(core, requests->waiters, requests->free_waiter);
     requests->waiters.items[waiter] = (Waiter){ticket, requests->fills.items[fill].next};
     requests->fills.items[fill].next = waiter;
     requests->tickets.items[ticket].remaining++;

@@ -1,8 +1,6 @@
 /* The crossbar's receiving ends; crossbar.h has the rules. */
 #include "timing/memory/crossbar.h"
 
-#include <stdlib.h>
-
 typedef LIST(uint16_t) ReceiverList;
 
 typedef struct Receiver {
@@ -13,10 +11,12 @@ typedef struct Receiver {
 
 /* What a host thread has done since the last crossbar_wake_times. */
 typedef struct Changes {
-    _Alignas(HOST_CACHE_LINE) ReceiverList posted, slept;
+    _Alignas(HOST_CACHE_LINE) HugePool *pool;
+    ReceiverList posted, slept;
 } Changes;
 
-void crossbar_init(Crossbar *crossbar, const Config *config, Direction direction, unsigned workers)
+void crossbar_init(Crossbar *crossbar, const Config *config, Direction direction, unsigned workers,
+                   HugePool *pool)
 {
     bool outward = direction == TOWARDS_SLICES;
     unsigned cores = (unsigned)config->core_count;
@@ -27,11 +27,12 @@ void crossbar_init(Crossbar *crossbar, const Config *config, Direction direction
         .window = config_window(config),
         .receiver_count = receivers,
         .workers = workers,
-        .senders = allocate_aligned(senders * sizeof(Sender)),
-        .mailboxes = allocate_aligned((size_t)workers * receivers * sizeof(Mailbox)),
-        .receivers = allocate_aligned(receivers * sizeof(Receiver)),
-        .changes = allocate_aligned(workers * sizeof(Changes)),
-        .wake_times = allocate_aligned(receivers * sizeof(Cycle)),
+        .pool = pool,
+        .senders = huge_pool_take(pool, senders * sizeof(Sender)),
+        .mailboxes = huge_pool_take(pool, (size_t)workers * receivers * sizeof(Mailbox)),
+        .receivers = huge_pool_take(pool, receivers * sizeof(Receiver)),
+        .changes = huge_pool_take(pool, workers * sizeof(Changes)),
+        .wake_times = huge_pool_take(pool, receivers * sizeof(Cycle)),
     };
     for (unsigned from = 0; from < senders; from++)
         crossbar->senders[from].port =
@@ -41,35 +42,20 @@ void crossbar_init(Crossbar *crossbar, const Config *config, Direction direction
             port_of_width(outward ? config->crossbar_write_width : config->crossbar_core_width);
         crossbar->receivers[to].travelling.earliest = crossbar->wake_times[to] = NEVER;
     }
+    for (unsigned worker = 0; worker < workers; worker++)
+        crossbar->changes[worker].pool = pool;
     for (unsigned index = 0; index < workers * receivers; index++)
         crossbar->mailboxes[index].earliest = NEVER;
 }
 
-void crossbar_free(Crossbar *crossbar)
-{
-    for (unsigned worker = 0; worker < crossbar->workers; worker++) {
-        free(crossbar->changes[worker].posted.items);
-        free(crossbar->changes[worker].slept.items);
-    }
-    for (unsigned index = 0; index < crossbar->workers * crossbar->receiver_count; index++)
-        free(crossbar->mailboxes[index].first);
-    for (unsigned to = 0; to < crossbar->receiver_count; to++)
-        free(crossbar->receivers[to].travelling.first);
-    free(crossbar->senders);
-    free(crossbar->mailboxes);
-    free(crossbar->receivers);
-    free(crossbar->changes);
-    free(crossbar->wake_times);
-}
-
 static size_t bytes_in(const Mailbox *mailbox) { return (size_t)(mailbox->end - mailbox->first); }
 
-static void make_room(Mailbox *mailbox, size_t more)
+static void make_room(HugePool *pool, Mailbox *mailbox, size_t more)
 {
     if ((size_t)(mailbox->limit - mailbox->end) >= more)
         return;
     size_t used = bytes_in(mailbox), capacity = round_up(2 * (used + more), 16 * sizeof(Packet));
-    mailbox->first = reallocate(mailbox->first, capacity, 1);
+    mailbox->first = huge_pool_grow(pool, mailbox->first, used, capacity);
     mailbox->end = mailbox->first + used;
     mailbox->limit = mailbox->first + capacity;
 }
@@ -83,9 +69,9 @@ Outlet crossbar_outlet(const Crossbar *crossbar, const MemoryWorker *worker, uns
 
 void crossbar_prepare_mailbox(Mailbox *mailbox, Changes *changes, unsigned to)
 {
-    make_room(mailbox, 1);
+    make_room(changes->pool, mailbox, 1);
     if (mailbox->earliest == NEVER)
-        LIST_PUSH(changes->posted, (uint16_t)to);
+        *POOLED_APPEND(changes->pool, changes->posted) = (uint16_t)to;
 }
 
 /* The rest is compiled for both sizes of packet. */
@@ -177,7 +163,7 @@ ALWAYS_INLINE void *receive(Crossbar *crossbar, const MemoryWorker *worker, unsi
         warm((char *)sorted + at);
     char *arrived_end = sort_roughly(crossbar, to, end, sorted, count, size),
          *all_end = (char *)sorted + count * size;
-    make_room(&receiver->travelling, (size_t)(all_end - arrived_end));
+    make_room(crossbar->pool, &receiver->travelling, (size_t)(all_end - arrived_end));
     Cycle earliest = NEVER;
     char *kept = receiver->travelling.first;
     EACH_PACKET(packet, arrived_end, all_end, size)
@@ -207,7 +193,7 @@ ALWAYS_INLINE void *receive(Crossbar *crossbar, const MemoryWorker *worker, unsi
     if (!count)                                                   \
         return;                                                   \
     QUEUE_REWIND(queue);                                          \
-    QUEUE_MAKE_ROOM(queue, count);                                \
+    QUEUE_MAKE_ROOM(crossbar->pool, queue, count);                \
     (queue).end = receive(crossbar, worker, to, end, (queue).end, count, sizeof *(queue).end)
 
 void crossbar_receive_requests(Crossbar *crossbar, const MemoryWorker *worker, unsigned to, Cycle end,
@@ -226,7 +212,7 @@ void crossbar_sleep(Crossbar *crossbar, const MemoryWorker *worker, unsigned to,
 {
     Receiver *receiver = &crossbar->receivers[to];
     receiver->wake = min_u64(wake, receiver->travelling.earliest);
-    LIST_PUSH(crossbar->changes[worker->index].slept, (uint16_t)to);
+    *POOLED_APPEND(crossbar->pool, crossbar->changes[worker->index].slept) = (uint16_t)to;
 }
 
 const Cycle *crossbar_wake_times(Crossbar *crossbar)

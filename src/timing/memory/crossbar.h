@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     Cycle latency, window;
     unsigned receiver_count, workers;
+    HugePool *pool;
     Sender *senders;
     Mailbox *mailboxes; /* by worker, and then by receiver */
     struct Receiver *receivers;
@@ -38,8 +39,8 @@ typedef struct {
     Cycle *wake_times;
 } Crossbar;
 
-void crossbar_init(Crossbar *crossbar, const Config *config, Direction direction, unsigned workers);
-void crossbar_free(Crossbar *crossbar);
+void crossbar_init(Crossbar *crossbar, const Config *config, Direction direction, unsigned workers,
+                   HugePool *pool);
 
 /* A sender, as one host thread sees it. */
 typedef struct {

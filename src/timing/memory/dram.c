@@ -4,8 +4,6 @@
 #include "timing/memory/dram_plugin.h"
 #include "timing/memory/tags.h"
 
-#include <stdlib.h>
-
 enum { BEATS_PER_CYCLE = 2 };
 
 static Beat beats(uint64_t dram_cycles) { return dram_cycles * BEATS_PER_CYCLE; }
@@ -25,13 +23,14 @@ static Cycle last_cycle_until(const Dram *dram, Beat beat)
     return quotient(beat * dram->cycle_rate.value, &dram->beat_rate);
 }
 
-void dram_init(Dram *dram, const Config *config, unsigned channel)
+void dram_init(Dram *dram, const Config *config, unsigned channel, HugePool *pool)
 {
     Beat interval = beats(config->dram_t_refi);
     *dram = (Dram){
         .next_pick = NEVER,
         .next_refresh = interval - interval * channel / config->dram_channels,
-        .banks = allocate_aligned(config->dram_banks * sizeof(DramBank)),
+        .pool = pool,
+        .banks = huge_pool_take(pool, config->dram_banks * sizeof(DramBank)),
         .plugin = dram_plugin_create(config, channel),
         .config = config,
         .cycle_rate = divisor_of(config->core_clock),
@@ -44,14 +43,7 @@ void dram_init(Dram *dram, const Config *config, unsigned channel)
         dram->burst[sectors] = divide_up(sectors * SECTOR_BYTES * 8, config->dram_bus_width);
 }
 
-void dram_free(Dram *dram)
-{
-    free(dram->fills.storage);
-    free(dram->waiting[DRAM_READ].storage);
-    free(dram->waiting[DRAM_WRITE].storage);
-    free(dram->banks);
-    dram_plugin_destroy(dram->plugin);
-}
+void dram_free(Dram *dram) { dram_plugin_destroy(dram->plugin); }
 
 /* Turning the bus round is costly, so writes wait until a batch has gathered, and then go together. Reads
  * have at least as long a turn. */
@@ -80,9 +72,9 @@ void dram_request(Dram *dram, const MemoryWorker *worker, Cycle now, DramDirecti
                            .bank = (uint8_t)spread(row, &dram->bank_count),
                            .sectors = (uint8_t)sectors,
                            .account = (uint8_t)account};
-    QUEUE_PUSH(dram->waiting[direction], request);
+    QUEUE_PUSH(dram->pool, dram->waiting[direction], request);
     if (UNLIKELY(dram->plugin))
-        dram_plugin_note_arrival(dram->plugin, direction, now);
+        dram_plugin_note_arrival(dram, direction, now);
     schedule_pick(dram, now);
 
     Counters *counters = worker->accounts[account];
@@ -178,7 +170,7 @@ void dram_pick(Dram *dram, const MemoryWorker *worker)
 
     if (request.client.slice != DRAM_NOBODY) {
         Cycle arrival = first_cycle_from(dram, dram->bus_free) + dram->latency;
-        QUEUE_PUSH(dram->fills, (DramFill){arrival, request.client, request.sectors});
+        QUEUE_PUSH(dram->pool, dram->fills, (DramFill){arrival, request.client, request.sectors});
     }
 
     Beat row_miss = beats(config->dram_t_rp + config->dram_t_rcd) + t_cl;

@@ -63,12 +63,13 @@ typedef struct {
     DramPlugin *plugin; /* NULL for a scheduler of Heddle's own */
 
     const Config *config;
+    HugePool *pool;
     Divisor cycle_rate, beat_rate, row_lines, bank_count; /* the rates are in MHz */
     Cycle latency;
     Beat burst[LINE_SECTORS + 1]; /* by number of sectors */
 } Dram;
 
-void dram_init(Dram *dram, const Config *config, unsigned channel);
+void dram_init(Dram *dram, const Config *config, unsigned channel, HugePool *pool);
 void dram_free(Dram *dram);
 
 /* Reads are bounded by the L2's MSHRs; writes by this. */

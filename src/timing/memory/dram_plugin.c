@@ -30,16 +30,14 @@ void dram_plugin_destroy(DramPlugin *plugin)
     if (!plugin)
         return;
     instance_free(&plugin->instance);
-    free(plugin->arrivals[DRAM_READ].storage);
-    free(plugin->arrivals[DRAM_WRITE].storage);
     free(plugin->views);
     free(plugin->list);
     free(plugin);
 }
 
-void dram_plugin_note_arrival(DramPlugin *plugin, DramDirection direction, Cycle now)
+void dram_plugin_note_arrival(const Dram *dram, DramDirection direction, Cycle now)
 {
-    QUEUE_PUSH(plugin->arrivals[direction], now);
+    QUEUE_PUSH(dram->pool, dram->plugin->arrivals[direction], now);
 }
 
 size_t dram_plugin_choose(const Dram *dram, const MemoryWorker *worker, size_t count, Beat now)

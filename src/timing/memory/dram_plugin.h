@@ -8,7 +8,7 @@ DramPlugin *dram_plugin_create(const Config *config, unsigned channel);
 void dram_plugin_destroy(DramPlugin *plugin);
 
 /* A request has joined the end of that queue. */
-void dram_plugin_note_arrival(DramPlugin *plugin, DramDirection direction, Cycle now);
+void dram_plugin_note_arrival(const Dram *dram, DramDirection direction, Cycle now);
 
 /* One of the first `count` requests in the current direction, which the caller then removes. */
 size_t dram_plugin_choose(const Dram *dram, const MemoryWorker *worker, size_t count, Beat now);

@@ -3,8 +3,6 @@
 
 #include "base/host_cache.h"
 
-#include <stdlib.h>
-
 void l2_init(L2Slice *slice, const Config *config, unsigned index, uint8_t index_in_partition, L2Links links)
 {
     *slice = (L2Slice){.next_serve = NEVER,
@@ -14,8 +12,8 @@ void l2_init(L2Slice *slice, const Config *config, unsigned index, uint8_t index
                        .index = index,
                        .index_in_partition = index_in_partition,
                        .links = links};
-    LIST_PUSH(slice->mshrs, (L2Mshr){0});
-    LIST_PUSH(slice->waiters, (L2Waiter){0});
+    *POOLED_APPEND(slice->links.pool, slice->mshrs) = (L2Mshr){0};
+    *POOLED_APPEND(slice->links.pool, slice->waiters) = (L2Waiter){0};
 }
 
 /* Tags are made on first use, so that a short run pays only for the slices that it reaches. */
@@ -29,14 +27,7 @@ static void ensure_tags(L2Slice *slice)
     slice->replacer = replacer_create(config, 2, slice->index, &slice->tags);
 }
 
-void l2_free(L2Slice *slice)
-{
-    replacer_destroy(slice->replacer);
-    free(slice->requests.storage);
-    free(slice->far_reads.storage);
-    free(slice->mshrs.items);
-    free(slice->waiters.items);
-}
+void l2_free(L2Slice *slice) { replacer_destroy(slice->replacer); }
 
 static bool wants_copy(const Packet *packet) { return packet->label.answer & ANSWER_FROM_COPY; }
 
@@ -122,7 +113,7 @@ ALWAYS_INLINE void reply(L2Slice *slice, const MemoryWorker *worker, Label label
     const Config *config = slice->config;
     if (label.answer & ANSWER_TO_COPY) {
         DramClient client = {label.tag, slice->links.facing->index_in_partition};
-        QUEUE_PUSH(*slice->links.crossing,
+        QUEUE_PUSH(slice->links.pool, *slice->links.crossing,
                    (DramFill){now + config->l2_side_latency, client, label.answer & ALL_SECTORS});
         return;
     }
@@ -140,13 +131,14 @@ static void ask_home(L2Slice *slice, const Packet *packet, unsigned sectors, uin
 {
     L2Slice *home = slice->links.facing;
     ensure_tags(home);
-    QUEUE_PUSH(home->far_reads, (Packet){.time = now,
-                                         .label = {.tag = mshr,
-                                                   .account = packet->label.account,
-                                                   .answer = (uint8_t)(sectors | ANSWER_TO_COPY)},
-                                         .line = packet->line,
-                                         .set = packet->set,
-                                         .payload = {.kind = PACKET_READ, .sectors = (uint8_t)sectors}});
+    QUEUE_PUSH(slice->links.pool, home->far_reads,
+               (Packet){.time = now,
+                        .label = {.tag = mshr,
+                                  .account = packet->label.account,
+                                  .answer = (uint8_t)(sectors | ANSWER_TO_COPY)},
+                        .line = packet->line,
+                        .set = packet->set,
+                        .payload = {.kind = PACKET_READ, .sectors = (uint8_t)sectors}});
     if (home->state == L2_RUNNING && QUEUE_LENGTH(home->far_reads) == 1 &&
         (QUEUE_EMPTY(home->requests) || home->requests.first->time > now))
         schedule_first_request(home);
@@ -166,7 +158,7 @@ static uint32_t take_mshr(L2Slice *slice, Tag *tag, bool is_for_copy)
     slice->mshrs_counted += !is_for_copy;
     if (!slice->free_mshr) {
         slice->free_mshr = (uint32_t)slice->mshrs.count;
-        LIST_PUSH(slice->mshrs, (L2Mshr){0});
+        *POOLED_APPEND(slice->links.pool, slice->mshrs) = (L2Mshr){0};
     }
     uint32_t index = slice->free_mshr;
     slice->free_mshr = slice->mshrs.items[index].next_free;
@@ -186,7 +178,7 @@ static void add_waiter(L2Slice *slice, L2Mshr *mshr, const Packet *packet, unsig
 {
     if (!slice->free_waiter) {
         slice->free_waiter = (uint32_t)slice->waiters.count;
-        LIST_PUSH(slice->waiters, (L2Waiter){0});
+        *POOLED_APPEND(slice->links.pool, slice->waiters) = (L2Waiter){0};
     }
     uint32_t index = slice->free_waiter;
     L2Waiter *waiter = &slice->waiters.items[index];

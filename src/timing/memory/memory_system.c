@@ -4,8 +4,6 @@
 
 #include "timing/memory/l2.h"
 
-#include <stdlib.h>
-
 typedef struct {
     _Alignas(HOST_CACHE_LINE) ReplyQueue replies; /* past the core's port, but not yet given to it */
 } CoreEnd;
@@ -35,7 +33,7 @@ static void init_partition(MemorySystem *memory, Partition *partition, unsigned 
     partition->slice_count = partition->sides * per_side;
     partition->slices = &memory->slices[first];
     for (unsigned side = 0; side < partition->sides; side++)
-        dram_init(&partition->drams[side], &memory->config, channel + side);
+        dram_init(&partition->drams[side], &memory->config, channel + side, memory->pool);
     for (unsigned i = 0; i < partition->slice_count; i++) {
         L2Links links = {.pool = memory->pool,
                          .dram = &partition->drams[i / per_side],
@@ -48,7 +46,7 @@ static void init_partition(MemorySystem *memory, Partition *partition, unsigned 
 
 MemorySystem *memory_create(const Config *config, unsigned workers, HugePool *pool)
 {
-    MemorySystem *memory = allocate_aligned(sizeof *memory);
+    MemorySystem *memory = huge_pool_take(pool, sizeof *memory);
     AddressMap map = address_map(config);
     unsigned slice_count = map.channels.value * map.slices_per_channel.value;
     *memory = (MemorySystem){
@@ -57,12 +55,12 @@ MemorySystem *memory_create(const Config *config, unsigned workers, HugePool *po
         .map = map,
         .slice_count = slice_count,
         .partition_count = (unsigned)divide_up(map.channels.value, map.sides),
-        .cores = allocate_aligned(config->core_count * sizeof(CoreEnd)),
-        .partitions = allocate_aligned(map.channels.value * sizeof(Partition)),
-        .slices = allocate_aligned(slice_count * sizeof(L2Slice)),
+        .cores = huge_pool_take(pool, config->core_count * sizeof(CoreEnd)),
+        .partitions = huge_pool_take(pool, map.channels.value * sizeof(Partition)),
+        .slices = huge_pool_take(pool, slice_count * sizeof(L2Slice)),
     };
-    crossbar_init(&memory->requests, config, TOWARDS_SLICES, workers);
-    crossbar_init(&memory->replies, config, TOWARDS_CORES, workers);
+    crossbar_init(&memory->requests, config, TOWARDS_SLICES, workers, pool);
+    crossbar_init(&memory->replies, config, TOWARDS_CORES, workers, pool);
     for (unsigned index = 0; index < memory->partition_count; index++)
         init_partition(memory, &memory->partitions[index], index * map.sides);
     return memory;
@@ -72,20 +70,9 @@ void memory_destroy(MemorySystem *memory)
 {
     for (unsigned slice = 0; slice < memory->slice_count; slice++)
         l2_free(&memory->slices[slice]);
-    for (Partition *partition = memory->partitions; partition < memory->partitions + memory->partition_count;
-         partition++) {
-        for (unsigned side = 0; side < partition->sides; side++)
-            dram_free(&partition->drams[side]);
-        free(partition->crossing.storage);
-    }
-    for (unsigned core = 0; core < memory->config.core_count; core++)
-        free(memory->cores[core].replies.storage);
-    crossbar_free(&memory->requests);
-    crossbar_free(&memory->replies);
-    free(memory->cores);
-    free(memory->partitions);
-    free(memory->slices);
-    free(memory);
+    for (unsigned index = 0; index < memory->partition_count; index++)
+        for (unsigned side = 0; side < memory->partitions[index].sides; side++)
+            dram_free(&memory->partitions[index].drams[side]);
 }
 
 void memory_send(MemorySystem *memory, const MemoryWorker *worker, unsigned core, const Packet *packets,

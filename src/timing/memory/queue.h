@@ -1,14 +1,13 @@
 /* A growable first-in, first-out queue whose items are contiguous, from `first` up to `end`. A zeroed one is
- * empty. Making room may move the items.
+ * empty. Making room may move the items, to storage from a HugePool.
  *
  *   QUEUE(int) numbers = {0};
- *   QUEUE_PUSH(numbers, 7);
+ *   QUEUE_PUSH(pool, numbers, 7);
  *   int seven = *numbers.first++;
- *   free(numbers.storage);
  */
 #pragma once
 
-#include "base/util.h"
+#include "base/huge_pool.h"
 
 #include <string.h>
 
@@ -21,7 +20,7 @@
 #define QUEUE_EMPTY(queue) ((queue).first == (queue).end)
 
 /* The storage is kept at least half free after each move, so moving costs a constant for each item. */
-#define QUEUE_MAKE_ROOM(queue, more)                                                                 \
+#define QUEUE_MAKE_ROOM(pool, queue, more)                                                           \
     do {                                                                                             \
         if (LIKELY((size_t)((queue).limit - (queue).end) >= (more)))                                 \
             break;                                                                                   \
@@ -29,8 +28,9 @@
         if (length_)                                                                                 \
             memmove((queue).storage, (queue).first, length_ * sizeof *(queue).first);                \
         if (capacity_ < 2 * (length_ + (more))) {                                                    \
-            capacity_ = 3 * (length_ + (more));                                                      \
-            (queue).storage = reallocate((queue).storage, capacity_, sizeof *(queue).first);         \
+            capacity_ = 4 * (length_ + (more));                                                      \
+            (queue).storage = huge_pool_grow(pool, (queue).storage, length_ * sizeof *(queue).first, \
+                                             capacity_ * sizeof *(queue).first);                     \
         }                                                                                            \
         (queue).first = (queue).storage;                                                             \
         (queue).end = (queue).storage + length_;                                                     \
@@ -49,8 +49,8 @@
         (queue).end = (queue).storage + left_;                                 \
     } while (0)
 
-#define QUEUE_PUSH(queue, ...)          \
-    do {                                \
-        QUEUE_MAKE_ROOM(queue, 1);      \
-        *(queue).end++ = (__VA_ARGS__); \
+#define QUEUE_PUSH(pool, queue, ...)     \
+    do {                                 \
+        QUEUE_MAKE_ROOM(pool, queue, 1); \
+        *(queue).end++ = (__VA_ARGS__);  \
     } while (0)
