@@ -28,6 +28,7 @@ def fuzz(program, name, seconds):
     (folder / "dictionary").write_text(dictionary(name))
     command = [program, "corpus", "-dict=dictionary", "-close_fd_mask=2"]
     command += [f"-timeout={SECONDS_FOR_AN_INPUT}", "-print_final_stats=1", "-print_funcs=0"]
+    command += [f"-report_slow_units={SECONDS_FOR_AN_INPUT}"]
     environment = {**os.environ, "FUZZER": name, "ASAN_OPTIONS": SANITIZER_OPTIONS}
     start = processor_seconds()
     with (folder / "log").open("w") as log:
@@ -41,7 +42,8 @@ def fuzz(program, name, seconds):
     spent, text = processor_seconds() - start, (folder / "log").read_text(errors="replace")
     edges, runs = re.findall(r" cov: (\d+)", text), re.findall(r"number_of_executed_units: (\d+)", text)
     if "run interrupted" not in text or "Test unit written" in text or not edges:
-        print(*text.splitlines()[-60:], f"{name} failed; see {folder}", sep="\n")
+        report = [line for line in text.splitlines() if not re.match(r"#\d", line)]
+        print(*report[-100:], f"{name} failed; see {folder}", sep="\n")
         return False
     print(f"{name}: clean for {spent:.0f} s, {int(runs[-1]):,} inputs, {int(edges[-1]):,} edges", flush=True)
     return True
