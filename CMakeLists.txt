@@ -3,6 +3,7 @@ project(heddle VERSION 0.1.0 LANGUAGES C)
 
 option(HEDDLE_WERROR "Treat warnings as errors" OFF)
 option(HEDDLE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(HEDDLE_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -30,6 +31,12 @@ if(HEDDLE_SANITIZE)
   set(CMAKE_C_FLAGS_RELEASE -O1) # which also keeps the assertions
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  set(sanitizer_library libasan.so)
+elseif(HEDDLE_SANITIZE_THREADS)
+  set(CMAKE_C_FLAGS_RELEASE -O1)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+  set(sanitizer_library libtsan.so)
 endif()
 
 # Everything below the APIs. The command and the unit tests take what they need from the archive.

@@ -22,7 +22,7 @@ export PATH := $(PATH):$(TOOLS)/cuda/bin
 export HEDDLE_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all test-programs demo install uninstall deb test test-long test-sanitize fuzz piglit bench accuracy support-page lint format clean
+.PHONY: all test-programs demo install uninstall deb test test-long test-sanitize test-threads fuzz piglit bench accuracy support-page lint format clean
 
 all:
 	@cmake -S . -B "$(BUILD)" --log-level=NOTICE $(CMAKE_FLAGS)
@@ -67,6 +67,10 @@ test-long:
 
 test-sanitize:
 	@$(MAKE) test BUILD=build-sanitize CMAKE_FLAGS=-DHEDDLE_SANITIZE=ON
+
+test-threads:
+	@$(MAKE) test BUILD=build-threads CMAKE_FLAGS=-DHEDDLE_SANITIZE_THREADS=ON \
+		PYTEST_FLAGS="-m '' -k threads_change_nothing"
 
 # The ordinary build compiles the seeds that are OpenCL C.
 fuzz: ignored := $(CURDIR)/tests/fuzz/uninstrumented.txt

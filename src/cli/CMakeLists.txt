@@ -20,8 +20,8 @@ target_include_directories(heddle PRIVATE ${CMAKE_SOURCE_DIR}/bench)
 target_compile_definitions(heddle PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}" HAVE_DECL_BASENAME=1)
 target_link_libraries(heddle PRIVATE simulator ${inih_library} ${jansson_library} ${iberty_library} ${lz4_library})
 
-if(HEDDLE_SANITIZE)
-  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+if(sanitizer_library)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=${sanitizer_library}
                   OUTPUT_VARIABLE sanitizer OUTPUT_STRIP_TRAILING_WHITESPACE)
   target_compile_definitions(heddle PRIVATE SANITIZER_LIBRARY="${sanitizer}")
 endif()

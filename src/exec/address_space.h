@@ -36,7 +36,11 @@ struct Tool;
 #define MAPPING_WINDOW_END MODEL_LOCAL_BASE
 
 /* A GPU whose pointers have 32 bits sees the 4 GiB from here on. */
+#ifdef __SANITIZE_THREAD__
+#define NARROW_WINDOW_BASE ((Address)0x1000000000) /* it leaves the program little else */
+#else
 #define NARROW_WINDOW_BASE ((Address)0x200000000000)
+#endif
 
 AddressSpace *address_space_create(uint64_t device_bytes);
 void address_space_destroy(AddressSpace *space);

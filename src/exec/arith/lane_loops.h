@@ -12,7 +12,7 @@
 /* Left to itself, gcc unrolls a chunk's 16 lanes first and then often fails to vectorise them, so it is told
  * to unroll only the few vector steps that remain. A plain copy is the exception: as a loop, it would become
  * a memcpy in narrow pieces. Under a sanitizer, unrolling only slows the build. */
-#if defined(__clang__) || defined(__SANITIZE_ADDRESS__)
+#if defined(__clang__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define VECTORISE_THEN_UNROLL
 #define UNROLL_THEN_VECTORISE
 #else

@@ -148,6 +148,16 @@ static unsigned deepest_bank(const Access *access, LaneMask lanes, unsigned shif
     return deepest;
 }
 
+/* Whether the lanes from the first of these to the last are all in its row. The idle ones can only say no. */
+static bool part_is_in_one_row(const Access *access, LaneMask part, unsigned row_bytes)
+{
+    const Address *first = &access->address[lowest_bit(part)];
+    Address spread = 0;
+    for (size_t lane = 0, count = highest_bit(part) + 1 - lowest_bit(part); lane < count; lane++)
+        spread |= first[lane] ^ *first;
+    return spread < row_bytes;
+}
+
 Passes count_shared_passes(const Config *config, const Access *access, LaneMask lanes, bool is_atomic)
 {
     /* One pass moves a row of the banks, so a wide access goes a part of the warp at a time. */
@@ -161,11 +171,15 @@ Passes count_shared_passes(const Config *config, const Access *access, LaneMask 
     Passes result = {0};
     for (unsigned first = 0; first < MAX_LANES && lanes >> first; first += part_lanes) {
         LaneMask part = lanes & low_bits(part_lanes) << first;
-        unsigned even = (count_bits(part) + banks - 1) >> lowest_bit(banks);
-        unsigned depth = in_one_row ? part != 0
-                         : access->contiguous && access->bytes >= 4
-                             ? even
-                             : deepest_bank(access, part, shift, banks, is_atomic);
+        if (!part)
+            continue;
+        unsigned even = (count_bits(part) + banks - 1) >> lowest_bit(banks), depth;
+        if (!in_one_row && access->contiguous && access->bytes >= 4)
+            depth = even;
+        else if (in_one_row || (!is_atomic && part_is_in_one_row(access, part, row_bytes)))
+            depth = 1;
+        else
+            depth = deepest_bank(access, part, shift, banks, is_atomic);
         result.passes += (depth * rows_per_item + ports - 1) / ports;
         result.least += ((unsigned)min_u64(even, depth) * rows_per_item + ports - 1) / ports;
     }

@@ -60,7 +60,7 @@ ALWAYS_INLINE LaneMask subnormals_of(const uint32_t *row, OperandType type, Vect
 }
 
 /* Under a sanitizer, a copy for each body would take minutes to build. */
-#if defined(__SANITIZE_ADDRESS__)
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define BUILT_IN static __attribute__((noinline, noclone))
 #else
 #define BUILT_IN ALWAYS_INLINE
