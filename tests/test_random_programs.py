@@ -2,7 +2,7 @@
 
 import pytest
 from harness import run
-from random_programs.checking import POCL, STACK, command, modes_of, outcomes
+from random_programs.checking import FOLDER, POCL, STACK, command, modes_of, outcomes
 from random_programs.configurations import FAMILIES
 from random_programs.kernels import random_kernel
 
@@ -95,3 +95,8 @@ def test_lanes_leave_two_loops_at_once(gpu):
         OWN(uint)[0] = sum;
     }"""
     assert outcomes({"leave": source}, gpu) == {"leave": "right"}
+
+
+def test_lanes_find_their_way_through_loops_with_two_entries():
+    source = (FOLDER / "two_entries.cl").read_text()
+    assert outcomes({"two_entries": source}, "mi210") == {"two_entries": "right"}

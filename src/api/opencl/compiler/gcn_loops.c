@@ -37,6 +37,23 @@ static Bytes ir_in_yaml(Arena *arena, Bytes yaml)
     return bytes_copy(arena, start, (size_t)(strstr(start, "\n...\n") - start));
 }
 
+/* A loop with several ways in gets a guard block. There even a phi of a constant and `undef`, which the pass
+ * leaves alone, sends lanes the wrong way. So in such a function no phi keeps an `undef`. */
+static Bytes define_phis_of_irreducible(Arena *arena, Bytes ir)
+{
+    Edit edit = {.rest = ir.data};
+    for (const char *guard = ir.data; (guard = strstr(guard, "\n  irr.guard"));) {
+        const char *start = guard, *end = strstr(guard, "\n  }");
+        while (!starts_with(start, "\n  define "))
+            start--;
+        for (const char *at = start; at < end; at++)
+            if (starts_with(at, "[ undef, %"))
+                edit_replace(&edit, at, "[ undef", "[ zeroinitializer");
+        guard = end;
+    }
+    return edit_finish(arena, &edit, "");
+}
+
 bool settle_loop_exits(const Compilation *job, ToolCall *call)
 {
     TOOL_ADD(call, "-S", "-mllvm", ("-stop-after=" PASS));
@@ -48,7 +65,7 @@ bool settle_loop_exits(const Compilation *job, ToolCall *call)
     for (int i = 1; i < REPEATS; i++)
         passes = arena_format(job->arena, "%s," PASS, passes);
     Bytes ir = move_breaks_to_latches(job->arena, ir_in_yaml(job->arena, yaml));
-    TOOL_ADD(&repeat, passes, "-o", "-", tool_add_input(&repeat, ir));
+    TOOL_ADD(&repeat, passes, "-o", "-", tool_add_input(&repeat, define_phis_of_irreducible(job->arena, ir)));
     Bytes settled = tool_run(&repeat, job->log);
     if (!settled.data)
         return false;
