@@ -3,6 +3,7 @@
  * shrinks to what the device can hold. Work-items on the host are coroutines, which take turns between
  * barriers. */
 #include <dlfcn.h>
+#include <sys/time.h>
 #include <ucontext.h>
 
 #include "../opencl/host.h"
@@ -10,6 +11,7 @@
 #include "layout.h"
 
 enum { OUT_WORDS = MAX_ITEMS * OWN_WORDS + SHARED_WORDS, STACK_BYTES = 1 << 16, ARGUMENT = 0x2b5c91e7 };
+enum { POCL_SECONDS = 10 }; /* of processor time, to compile and run one kernel */
 
 typedef void HostKernel(const uint32_t *in, uint32_t *out, uint32_t argument);
 
@@ -107,6 +109,9 @@ int main(int argc, char **argv)
         OK(clGetKernelInfo(kernels[i], CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL));
         host_kernel = (HostKernel *)dlsym(library, name);
         printf("%s ", name);
+        /* PoCL makes endless loops of some kernels. Heddle has limits of its own. */
+        if (INFO(cl_device_type, clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU)
+            setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = POCL_SECONDS}, NULL);
         bool is_right = true;
         for (int range = 5; range < argc && is_right; range++)
             is_right = agrees(kernels[i], argv[range]);
