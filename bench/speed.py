@@ -2,7 +2,7 @@
 
 Parts:
   speed    millions of warp instructions a second on one thread, timed and functional, and peak memory
-  threads  two threads against one, with each program scaled to run for about --seconds
+  threads  two threads, and four for each processor, against one; each program runs for --seconds or more
   vendors  millions of instructions a CPU second, built for CUDA on --gpu and for HIP on --amd-gpu
   bundles  millions of bundles a second on --vliw-gpu against warp instructions on --ptx-gpu, in OpenCL
   checking processor time of a functional run with --check against one without
@@ -88,13 +88,18 @@ def speed(workload: Workload) -> dict[str, float]:
 
 
 def threads(workload: Workload) -> dict[str, float]:
-    scale = math.ceil(workload.options.seconds / workload.measure().seconds)
-    one, two = (workload.measure(threads=count, scale=scale) for count in (1, 2))
+    scale, one = 1, workload.measure()
+    while one.seconds < workload.options.seconds:
+        scale = math.ceil(1.1 * scale * workload.options.seconds / one.seconds)
+        one = workload.measure(scale=scale)
+    too_many = 4 * len(os.sched_getaffinity(0))
+    two, crowd = (workload.measure(threads=count, scale=scale) for count in (2, too_many))
     return {
         "scale": scale,
         "1 thread s": one.seconds,
         "2 threads s": two.seconds,
         "speed-up": one.seconds / two.seconds,
+        "crowded speed-up": one.seconds / crowd.seconds,
     }
 
 
@@ -156,7 +161,7 @@ PARTS: dict[str, Part] = {
 
 
 def print_row(label: str, cells: list[str]) -> None:
-    print(f"{label:14}" + "".join(f"{cell:>16}" for cell in cells), flush=True)
+    print(f"{label:14}" + "".join(f"{cell:>18}" for cell in cells), flush=True)
 
 
 def print_part(name: str, workloads: list[Workload]) -> None:
