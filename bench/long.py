@@ -89,7 +89,7 @@ def error(value: float, wanted: float) -> str:
 def sampling(options: argparse.Namespace) -> None:
     print(f"{'program':12} {'timed':>6} {'error':>8} {'full':>8} {'sampled':>8} {'faster':>7}")
     for name in options.programs or SIZES:
-        arguments = [name, options.launches, SIZES[name]]
+        arguments = [name, options.launches, SIZES[name] * options.scale]
         full, sampled = (
             measure(options.gpu, [*options.flags, *more], arguments) for more in ([], ["--sample"])
         )
@@ -137,7 +137,7 @@ def main() -> None:
     parser.add_argument("--gpu", default="h100")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--launches", type=int, default=1000, help="for sampling")
-    parser.add_argument("--scale", type=int, default=1, help="multiplies the sizes, for warming")
+    parser.add_argument("--scale", type=int, default=1, help="multiplies the sizes")
     options = parser.parse_args()
     options.flags = [f"--set={setting}" for setting in options.set]
     for name in options.parts:

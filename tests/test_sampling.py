@@ -276,6 +276,16 @@ def test_warming_when_the_data_fits_and_when_it_does_not(gpu, l2):
         )
 
 
+@pytest.mark.long
+def test_sampling_when_the_data_nearly_fits():
+    settings = {"l2.size": "480KiB", "dram.channels": 4}
+    wanted, result = (
+        long_run("stencil", 40, 256, gpu="v100", settings=settings, options=more)
+        for more in ([], ["--sample"])
+    )
+    assert result.total["cycles"] == about(wanted.total["cycles"]) and result.total["estimated_launches"] > 30
+
+
 PROGRAMS = {
     "bulk copies": lambda: ("h100", test_bulk_copies.program(), "tensors"),
     "clusters": lambda: ("h100", test_clusters.build(), *test_clusters.KERNELS),

@@ -11,7 +11,7 @@ enum { MAX_KINDS = 256, AVERAGED_SAMPLES = 4, GAP_GROWTH = 8, MAX_GAP = 256, MOS
 
 /* Samples that vary by this share are MAX_GAP launches apart. The gap falls with the variance, which keeps
  * the error of the sum about the same. */
-static const double STEADY_DEVIATION = 0.01;
+static const double STEADY_DEVIATION = 0.015;
 
 /* A sample that is unlike every kind, but within this distance of one that would have estimated it with this
  * error, widens that kind. */
@@ -131,16 +131,17 @@ static double scale_of(const Kind *kind, const Signature *signature)
     return 1 + growth_of(kind, signature) * within_reason(kind->growth_products / kind->growth_squares);
 }
 
-bool samples_estimate(KernelSamples *samples, const Signature *signature, Cycle *cycles, Counters *counters)
+KindState samples_estimate(KernelSamples *samples, const Signature *signature, Cycle *cycles,
+                           Counters *counters)
 {
     Kind *kind = use_kind(samples, signature, &(double){1});
     if (!kind || ++kind->since_sample >= kind->gap)
-        return false;
+        return kind ? KIND_DUE : KIND_UNKNOWN;
     double scale = scale_of(kind, signature);
     *cycles = max_u64((Cycle)llround(kind->cycles * scale), 1);
     for (size_t i = 0; i < COUNTER_COUNT; i++)
         counters->values[i] = (uint64_t)(int64_t)(kind->counters[i] * scale + 0.5); // NOLINT(*-roundings)
-    return true;
+    return KIND_ESTIMATED;
 }
 
 /* `neighbour` may be NULL. */

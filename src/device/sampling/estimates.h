@@ -9,7 +9,7 @@ typedef struct {
     LIST(struct Kind *) kinds;  /* of launches that are alike; the latest used is last */
     uint64_t most_instructions; /* of its timed launches; 0 before the first */
     unsigned last_gap;          /* between samples, of the last kind to be timed again */
-    bool is_always_timed;
+    bool is_always_timed, has_put_off_a_sample;
 } KernelSamples;
 
 typedef struct {
@@ -22,8 +22,10 @@ void estimates_forget(Estimates *estimates, const Module *module);
 
 KernelSamples *samples_of(Estimates *estimates, const Kernel *kernel);
 
-/* False if this launch is one to be timed. */
-bool samples_estimate(KernelSamples *samples, const Signature *signature, Cycle *cycles, Counters *counters);
+typedef enum { KIND_UNKNOWN, KIND_DUE /* to be timed again */, KIND_ESTIMATED } KindState;
+
+KindState samples_estimate(KernelSamples *samples, const Signature *signature, Cycle *cycles,
+                           Counters *counters);
 
 /* A launch with this signature has been timed, with the GPU to itself. */
 void samples_add(KernelSamples *samples, const Signature *signature, const Launch *launch);

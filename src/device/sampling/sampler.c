@@ -12,6 +12,10 @@
 #define PATIENCE_INSTRUCTIONS ((uint64_t)1 << 26)
 enum { PATIENCE_FACTOR = 4 };
 
+/* Warming leaves a full L2 only roughly right. So a sample that then evicts from it is put off, and launches
+ * are timed until its kernel comes again, if that is within this many. */
+enum { SETTLING_LAUNCHES = 8 };
+
 #define MAX_JOURNAL_BYTES GIB
 
 struct Sampler {
@@ -28,6 +32,8 @@ struct Sampler {
 
     const Launch *sample; /* that is being timed, and has this signature */
     Signature signature;
+    bool is_due, follows_estimate;
+    unsigned settling; /* launches that are still to be timed */
     KernelSamples *last_estimated;
     Cycle estimated_until;
 };
@@ -120,8 +126,10 @@ static TrialOutcome judge_trial(Sampler *sampler, KernelSamples *samples, Launch
     sampler->signature = signature_of(&sampler->trial, &sampler->recorder, &sampler->recent);
     Cycle cycles;
     Counters counters;
-    if (samples_estimate(samples, &sampler->signature, &cycles, &counters) &&
-        is_within_limits(sampler, cycles)) {
+    KindState state = samples_estimate(samples, &sampler->signature, &cycles, &counters);
+    sampler->is_due = state == KIND_DUE;
+    if (state == KIND_ESTIMATED && !sampler->settling && is_within_limits(sampler, cycles)) {
+        sampler->follows_estimate = true;
         accept_trial(sampler, launch, cycles, &counters);
         sampler->last_estimated = samples;
         return TRIAL_ESTIMATED;
@@ -160,12 +168,35 @@ void sampler_note_start(Sampler *sampler, Cycle at)
         sampler->last_estimated->is_always_timed = true;
 }
 
+static bool has_evicted(const Launch *launch)
+{
+    for (unsigned thread = 0; thread < launch->tally_count; thread++)
+        if (launch->tallies[thread]->counters.l2_writebacks)
+            return true;
+    return false;
+}
+
+static void take_sample(Sampler *sampler, KernelSamples *samples, const Launch *finished)
+{
+    if (samples->has_put_off_a_sample) {
+        samples->has_put_off_a_sample = false;
+        sampler->settling = 0;
+    } else if (sampler->is_due && sampler->follows_estimate && has_evicted(finished)) {
+        samples->has_put_off_a_sample = true;
+        sampler->settling = SETTLING_LAUNCHES;
+        return;
+    }
+    samples_add(samples, &sampler->signature, finished);
+}
+
 /* A kernel's first launch finds no instruction in any cache, so it is like no other. */
 void sampler_note_timed(Sampler *sampler, const Launch *finished)
 {
     KernelSamples *samples = samples_of(&sampler->estimates, finished->kernel);
+    sampler->settling -= sampler->settling > 0;
     if (finished == sampler->sample && samples->most_instructions)
-        samples_add(samples, &sampler->signature, finished);
+        take_sample(sampler, samples, finished);
+    sampler->follows_estimate = false;
     samples->most_instructions = max_u64(samples->most_instructions, launch_warp_instructions(finished));
     discard_trial(sampler);
 }

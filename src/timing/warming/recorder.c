@@ -6,7 +6,7 @@
 #include "exec/bulk_copy.h"
 #include "exec/lane_runs.h"
 
-/* So many of a warp's loads are taken to be in flight together. */
+/* Up to a store, so many of a warp's loads are taken to be in flight together. */
 enum { LOADS_AT_ONCE = 8 };
 
 static void pass_moments(Recorder *recorder, uint64_t count)
@@ -43,7 +43,7 @@ static void meet_group(Recorder *recorder, const Exec *x)
     recorder->group_start = x->now;
     recorder->side =
         (number < resident ? x->core : (unsigned)scramble(launch->number << 32 ^ number)) % MAX_SIDES;
-    memset(recorder->accesses, 0, x->group->warp_count * sizeof *recorder->accesses);
+    memset(recorder->warps, 0, x->group->warp_count * sizeof *recorder->warps);
 }
 
 /* Returns its moment. `kind` is INSN_LOAD, INSN_STORE or INSN_ATOMIC. */
@@ -53,12 +53,14 @@ ALWAYS_INLINE History *count_access(Recorder *recorder, const Exec *x, uint32_t 
         memcmp(recorder->group, x->group->id, sizeof recorder->group) != 0)
         meet_group(recorder, x);
     AccessCounts *counts = &recorder->counts;
-    uint32_t earlier = recorder->accesses[x->warp->index]++;
-    counts->longest_warp = max_u64(counts->longest_warp, earlier + 1);
+    WarpProgress *warp = &recorder->warps[x->warp->index];
+    counts->longest_warp = max_u64(counts->longest_warp, ++warp->accesses);
     counts->heaviest_group = max_u64(counts->heaviest_group, x->now - recorder->group_start);
-    uint32_t progress = kind & INSN_LOAD ? earlier - earlier % LOADS_AT_ONCE : earlier + 1;
-    uint32_t age = progress ? progress * MOMENTS_IN_A_LIFE / (uint32_t)counts->longest_warp : 0;
-    return &recorder->moments[(recorder->now + age) % MOMENTS];
+    if (!(kind & INSN_LOAD) || ++warp->loads_in_flight > LOADS_AT_ONCE) {
+        warp->age = (uint8_t)((uint64_t)warp->accesses * MOMENTS_IN_A_LIFE / counts->longest_warp);
+        warp->loads_in_flight = 0;
+    }
+    return &recorder->moments[(recorder->now + warp->age) % MOMENTS];
 }
 
 static LineUse use_like(const Recorder *recorder, uint32_t kind)

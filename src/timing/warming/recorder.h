@@ -20,6 +20,11 @@ typedef struct {
 enum { MOMENTS_IN_A_LIFE = 15, MOMENTS = MOMENTS_IN_A_LIFE + 1 }; /* of a work-group */
 
 typedef struct {
+    uint32_t accesses;
+    uint8_t loads_in_flight, age; /* the second is in moments */
+} WarpProgress;
+
+typedef struct {
     Witness witness;
     const Config *config;
     History *history;
@@ -32,7 +37,7 @@ typedef struct {
     uint32_t group[3];
     Cycle group_start;
     unsigned side;
-    uint32_t accesses[MAX_GROUP_WARPS];
+    WarpProgress warps[MAX_GROUP_WARPS];
 } Recorder;
 
 /* The history must be new. */
