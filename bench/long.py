@@ -1,7 +1,7 @@
 """Measures long programs, with bench/long.cu. Run it as `PYTHONPATH=tests python3 bench/long.py`.
 
 Parts:
-  sampling  --sample against the full run: the error in cycles, and processor time
+  sampling  --sample against the full run: the error in cycles, and processor time, with --functional's
   warming   the cycles of single launches that --time-kernels chooses, against the same in the full run
   scaling   processor time and peak memory with ten times the launches, allocations, events, streams or memory
 
@@ -87,7 +87,7 @@ def error(value: float, wanted: float) -> str:
 
 
 def sampling(options: argparse.Namespace) -> None:
-    print(f"{'program':12} {'timed':>6} {'error':>8} {'full':>8} {'sampled':>8} {'faster':>7}")
+    print("program       timed    error     full  sampled  faster functional")
     for name in options.programs or SIZES:
         arguments = [name, options.launches, SIZES[name] * options.scale]
         full, sampled = (
@@ -95,10 +95,11 @@ def sampling(options: argparse.Namespace) -> None:
         )
         if sampled.checksum != full.checksum:
             sys.exit(f"{name} has other results with --sample")
+        functional = measure(options.gpu, [*options.flags, "--functional"], arguments)
         timed = sum(row["timing"] == "timed" for row in sampled.rows)
         print(
             f"{name:12} {timed:6} {error(sampled.cycles, full.cycles):>8} {full.seconds:7.2f}s "
-            f"{sampled.seconds:7.2f}s {full.seconds / sampled.seconds:6.1f}x"
+            f"{sampled.seconds:7.2f}s {full.seconds / sampled.seconds:6.1f}x {functional.seconds:9.2f}s"
         )
 
 

@@ -269,7 +269,7 @@ def test_warming_when_the_data_fits_and_when_it_does_not(gpu, l2):
         long_run("stencil", 8, 256, gpu=gpu, settings=settings, options=more).kernels[7]
         for more in ([], ["--time-kernels=7"])
     )
-    assert result["cycles"] == about(wanted["cycles"], 0.05)
+    assert result["cycles"] == about(wanted["cycles"], 0.10 if l2 == "800KiB" else 0.05)  # which nearly fits
     for counter in "dram.read_bytes", "dram.write_bytes":
         assert result["counters"][counter] == pytest.approx(
             wanted["counters"][counter], abs=256 * 256 * 4 / 8
@@ -280,10 +280,11 @@ def test_warming_when_the_data_fits_and_when_it_does_not(gpu, l2):
 def test_sampling_when_the_data_nearly_fits():
     settings = {"l2.size": "480KiB", "dram.channels": 4}
     wanted, result = (
-        long_run("stencil", 40, 256, gpu="v100", settings=settings, options=more)
+        long_run("stencil", 100, 256, gpu="v100", settings=settings, options=more)
         for more in ([], ["--sample"])
     )
-    assert result.total["cycles"] == about(wanted.total["cycles"]) and result.total["estimated_launches"] > 30
+    assert result.total["cycles"] == about(wanted.total["cycles"], 0.05)
+    assert result.total["estimated_launches"] > 80
 
 
 PROGRAMS = {

@@ -198,7 +198,9 @@ void samples_add(KernelSamples *samples, const Signature *signature, const Launc
         kind->variance +=
             (error * error / 2 - kind->variance) / (double)min_u64(kind->samples, AVERAGED_SAMPLES);
     }
-    double scale = scale_of(kind, signature), weight = 1 / (double)min_u64(++kind->samples, AVERAGED_SAMPLES);
+    /* The second replaces the first, which may have come while the caches were still filling. */
+    double weight = 1 / (double)min_u64(max_u64(kind->samples++, 1), AVERAGED_SAMPLES);
+    double scale = scale_of(kind, signature);
     kind->cycles += weight * (cycles / scale - kind->cycles);
     for (size_t i = 0; i < COUNTER_COUNT; i++) {
         uint64_t count = 0;
