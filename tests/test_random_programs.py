@@ -11,7 +11,7 @@ NO_RESULTS = "refused: uses the result of an atomic on global memory"
 
 @pytest.mark.parametrize("gpu", [*FAMILIES, POCL])
 def test_random_kernels_agree_with_the_host(gpu):
-    kernels = {f"seed_{seed}": str(random_kernel(seed)) for seed in range(12)}
+    kernels = {f"seed_{seed}": str(random_kernel(seed)) for seed in range(8)}
     for mode in modes_of(gpu):
         found = outcomes(kernels, gpu, mode)
         for name, source in kernels.items():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import NVIDIA_PRESETS, TIMEOUT_SECONDS, Result, compile_c, compile_opencl, run
 
-from .configurations import Group, random_configuration
+from .configurations import Group, random_configuration, settings_of
 from .tree import STATEMENT, Node
 
 FOLDER = Path(__file__).parent
@@ -23,6 +23,7 @@ POCL_ENVIRONMENT = {
 }
 CL_BUILD_PROGRAM_FAILURE = -11
 LIMIT = ["--max-instructions", 50_000_000]  # ends a loop that was compiled wrongly
+MANY_CORES, SHORT_WINDOW = 200, 20
 
 # A mode is options of `heddle run`. The checkers would find a race that the generator let through.
 TIMED, FUNCTIONAL, CHECKED = "", "--functional", "--functional --check"
@@ -104,7 +105,16 @@ def kind_of(outcome: str) -> str:
 
 def harsh_configuration(preset: str, number: int) -> dict[str, str]:
     """May change any setting, and leaves a core only the room that everything.cl needs."""
-    return random_configuration(preset, number, keep=(), group=Group(16, registers=60, shared_bytes=1280))
+    settings = random_configuration(preset, number, keep=(), group=Group(16, registers=60, shared_bytes=1280))
+
+    def value(name: str) -> int:
+        return int(settings.get(name, settings_of(preset)[name].value))
+
+    # Every window visits every core, so thousands of cores and millions of windows would take minutes.
+    window = 2 * value("crossbar.latency") + value("l2.latency")
+    if value("core.count") > MANY_CORES and (value("context.random_interval") or window < SHORT_WINDOW):
+        settings["core.count"] = str(MANY_CORES)
+    return settings
 
 
 def outcome_on(preset: str, settings: dict[str, str]) -> str:
