@@ -22,7 +22,7 @@ export PATH := $(PATH):$(TOOLS)/cuda/bin
 export HEDDLE_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all test-programs demo install uninstall deb test test-long test-sanitize test-threads fuzz piglit bench accuracy support-page lint format clean
+.PHONY: all test-programs demo install uninstall deb test test-long test-sanitize test-threads test-random fuzz piglit bench accuracy support-page lint format clean
 
 all:
 	@cmake -S . -B "$(BUILD)" --log-level=NOTICE $(CMAKE_FLAGS)
@@ -64,6 +64,12 @@ test:
 test-long:
 	@scripts/setup clblast piglit browser slurm triton shells deb
 	@$(MAKE) test PYTEST_FLAGS="-m long $(PYTEST_FLAGS)"
+
+test-random:
+	@scripts/setup build opencl test
+	@$(MAKE) all
+	PYTHONPATH=tests "$(TOOLS)/python/bin/python" -m random_programs kernels 0 1199
+	PYTHONPATH=tests "$(TOOLS)/python/bin/python" -m random_programs configurations 0 69
 
 test-sanitize:
 	@$(MAKE) test BUILD=build-sanitize CMAKE_FLAGS=-DHEDDLE_SANITIZE=ON

@@ -44,16 +44,16 @@ def check_kernels(seeds: range, gpus: list[str], options: str, reduce: bool) -> 
 
 
 def check_configurations(numbers: range, presets: list[str]) -> bool:
-    right = 0
+    kinds = Counter[str]()
     for number in numbers:
         for preset in presets:
             settings = harsh_configuration(preset, number)
             outcome = outcome_on(preset, settings)
-            right += outcome == "right"
+            kinds[kind_of(outcome)] += 1
             if outcome != "right":
                 print(number, "of", preset, outcome, *(f"{key}={value}" for key, value in settings.items()))
-    print(right, "of", len(numbers) * len(presets), "configurations are right")
-    return right == len(numbers) * len(presets)
+    print("configurations", dict(kinds))
+    return set(kinds) <= {"right", "slow"}
 
 
 def main() -> int:

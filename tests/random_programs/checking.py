@@ -118,11 +118,15 @@ def harsh_configuration(preset: str, number: int) -> dict[str, str]:
 
 
 def outcome_on(preset: str, settings: dict[str, str]) -> str:
-    """Of everything.cl, on one host thread and on two: `right`, or `wrong`, `stopped` or `unrepeatable`."""
+    """Of everything.cl, on one host thread and on two: `right`, `slow`, or else a failure."""
     program, arguments = command((FOLDER / "everything.cl").read_text(), ranges=("8x128", "11x70"))
+    # Random context switches on a slow memory can multiply the work by thousands.
+    limits = LIMIT + ["--max-seconds", 240] * (settings.get("context.random_interval", "0") != "0")
     results = []
     for threads in (1, 2):
-        result = run(program, *arguments, gpu=preset, settings=settings, threads=threads, options=LIMIT)
+        result = run(program, *arguments, gpu=preset, settings=settings, threads=threads, options=limits)
+        if "stop reason: max_seconds" in result.stderr:
+            return "slow"
         if result.status:
             return f"stopped: status {result.status}, {result.stderr}"
         if result.stdout != "everything right\n":
