@@ -49,7 +49,7 @@ static void add_block(HugePool *pool, size_t size)
 
 void *huge_pool_take(HugePool *pool, size_t size)
 {
-    size = round_up(size ?: 1, HOST_CACHE_LINE);
+    size = round_up(size ?: 1, 2 * (size_t)HOST_CACHE_LINE) /* hosts fetch lines in pairs */;
     pthread_mutex_lock(&pool->lock);
     if (pool->left < size)
         add_block(pool, size);

@@ -96,6 +96,7 @@ static void load_group(Group *group, const uint8_t *buffer)
     group->released = header.released;
     group->sync = header.sync;
     memcpy(group->barriers, header.barriers, sizeof header.barriers);
+    group->barriers_used = (uint32_t)low_bits(GROUP_BARRIERS);
     group->mbarriers = header.mbarriers;
     memcpy(group->shared, buffer + sizeof header, storage_in_use(group));
 }

@@ -54,7 +54,9 @@ void group_start(Group *group, Exec *x, const Launch *launch, uint64_t number)
     uint32_t threads = threads_of(group), warp_count = group->live_warps = group->warp_count;
     group->released = group->switches = 0;
     memset(group->warps - launch->kernel->system_shared_bytes, 0, launch->kernel->system_shared_bytes);
-    memset(group->barriers, 0, sizeof group->barriers);
+    FOR_EACH_BIT(id, group->barriers_used)
+        group->barriers[id] = (Barrier){0};
+    group->barriers_used = 0;
     group->sync = (GroupSync){0};
 
     for (unsigned index = 0; index < warp_count; index++) {
@@ -91,7 +93,8 @@ void barrier_arrive(Exec *x, uint32_t id, uint32_t threads, bool wait, uint32_t 
         return;
     }
     Barrier *barrier = &x->group->barriers[id];
-    uint32_t warps = (uint32_t)divide_up(threads, x->lanes);
+    x->group->barriers_used |= 1U << id;
+    uint32_t warps = (threads + x->lanes - 1) >> lowest_bit(x->lanes);
     /* A count that names the whole work-group stops counting warps as they exit, as no count does. */
     barrier->expected = warps == x->group->warp_count ? 0 : warps;
     barrier->arrived++;
@@ -137,7 +140,7 @@ void warp_exit(Exec *x)
     Group *group = x->group;
     x->warp->state = WARP_EXITED;
     group->live_warps--;
-    for (unsigned id = 0; id < GROUP_BARRIERS; id++)
+    FOR_EACH_BIT(id, group->barriers_used)
         if (group->barriers[id].waiting)
             release_if_complete(group, &group->barriers[id]);
     if (UNLIKELY(group->cluster || group->sync.cluster_arrived))

@@ -163,8 +163,11 @@ ALWAYS_INLINE void begin_stall(Subcore *sub, unsigned counter, unsigned warp)
 ALWAYS_INLINE void stall_on_waits(Subcore *sub)
 {
     unsigned most = 0;
+    bool has_rare = sub->waiting[WAIT_FENCE] | sub->waiting[WAIT_SLEEP] | sub->waiting[WAIT_DRAIN];
 #pragma GCC unroll WAIT_COUNT
     for (unsigned wait = 0; wait < WAIT_COUNT; wait++) {
+        if ((wait == WAIT_FENCE || wait >= WAIT_SLEEP) && LIKELY(!has_rare))
+            continue;
         unsigned votes = count_bits(sub->waiting[wait]) * STAMP_STEP + wait;
         most = votes > most ? votes : most;
     }
