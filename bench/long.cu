@@ -118,6 +118,31 @@ static void solve()
     add_to_checksum(y, size);
 }
 
+// Power iteration: products of a sparse matrix, with a row to each thread, and a vector.
+static void sparse()
+{
+    Graph matrix = random_graph(size, 47);
+    unsigned *x = zeros<unsigned>(size), *y = zeros<unsigned>(size);
+    for (int step = 0; step < count; step++, std::swap(x, y))
+        solver::multiply<<<blocks(size), BLOCK>>>(size, matrix.first, matrix.edges, x, y);
+    add_to_checksum(x, size);
+}
+
+__global__ void flip(int side, const float *from, float *to)
+{
+    int x = blockIdx.x * 32 + threadIdx.x, y = blockIdx.y * 8 + threadIdx.y;
+    to[x * side + y] = from[y * side + x] + 1;
+}
+
+// Each lane stores to a line of its own.
+static void transposes()
+{
+    float *from = to_device(random_floats(size * size)), *to = zeros<float>(size * size);
+    for (int step = 0; step < count; step++, std::swap(from, to))
+        flip<<<dim3(size / 32, size / 8), dim3(32, 8)>>>(size, from, to);
+    add_to_checksum(from, size * size);
+}
+
 __global__ void expand(const int *first, const int *edges, int *level, int current, int *grew)
 {
     int node = thread_index();
@@ -309,7 +334,8 @@ int main(int argc, char **argv)
         {"search", search},           {"shrink", shrink},         {"products", products},
         {"surprises", surprises},     {"concurrent", concurrent}, {"launches", launches},
         {"allocations", allocations}, {"pooled", pooled},         {"events", events},
-        {"streams", streams},         {"memory", memory}};
+        {"streams", streams},         {"memory", memory},         {"sparse", sparse},
+        {"transposes", transposes}};
     count = std::atoi(argv[2]);
     size = argc > 3 ? std::atoi(argv[3]) : 0;
     API(Event_t) start, end;

@@ -24,6 +24,8 @@ SIZES = {
     "stencil": 256,
     "vectors": 131072,
     "solve": 16384,
+    "sparse": 8192,
+    "transposes": 256,
     "search": 16384,
     "shrink": 192,
     "products": 96,

@@ -11,7 +11,8 @@ typedef struct {
 static inline Divisor divisor_of(uint64_t value)
 {
     unsigned shift = value > 1 ? highest_bit(value - 1) + 1 : 0;
-    return (Divisor){(uint64_t)(((unsigned __int128)1 << (63 + shift)) / (value ?: 1)) + 1, (uint32_t)value, shift};
+    return (Divisor){(uint64_t)(((unsigned __int128)1 << (63 + shift)) / (value ?: 1)) + 1, (uint32_t)value,
+                     shift};
 }
 
 /* Exact for any number below 2^63. */

@@ -58,14 +58,37 @@ static void switch_context(Exec *x, Resident *resident)
     resident->until_switch = random_switch_time(group, 0);
 }
 
-static void run_witnessed(Exec *x, const Insn *code, Cycle end)
+/* Executes the self-contained instructions that come next, which need few of a step's checks. It leaves at
+ * least one cycle before `end`. */
+ALWAYS_INLINE void run_arithmetic(Exec *x, const Insn *code, Cycle end)
+{
+    Warp *warp = x->warp;
+    const Insn *first = &code[warp->pc], *in = first;
+    if (!(in->flags & INSN_SELF_CONTAINED) || x->tally->is_observed)
+        return;
+    uint64_t most = min_u64(end - x->now - 1, warp->reconverge_pc - warp->pc - 1), weight = 0;
+    uint64_t *executions = &x->tally->executions[warp->pc];
+    for (LaneMask active = warp->active; in->flags & INSN_SELF_CONTAINED && most--; in++) {
+        ++*executions++;
+        weight += in->weight;
+        if (LIKELY(x->mask = guarded_lanes(x, in, active)))
+            in->exec(x, in);
+    }
+    x->tally->warp_instructions += weight;
+    x->tally->by_active_lanes[count_bits(warp->active)] += weight;
+    warp->pc += (uint32_t)(in - first);
+    x->now += (Cycle)(in - first);
+}
+
+ALWAYS_INLINE void run_until(Exec *x, const Insn *code, Cycle end, Witness *witness)
 {
     const Warp *warp = x->warp;
-    Witness *witness = x->launch->witness;
     for (; x->now < end && warp->state == WARP_RUNNING && !x->spinning; x->now++) {
+        run_arithmetic(x, code, end);
         const Insn *in = &code[warp->pc];
         LaneMask lanes = warp_step(x, in);
-        if (in->flags & WITNESSED_FLAGS && (lanes || in->flags & INSN_SCALAR) && warp->state != WARP_FAULTED)
+        if (witness && in->flags & WITNESSED_FLAGS && (lanes || in->flags & INSN_SCALAR) &&
+            warp->state != WARP_FAULTED)
             witness->after_step(witness, x, in);
     }
 }
@@ -80,9 +103,9 @@ static void run_warp(Exec *x, Resident *resident, unsigned index)
         exec_bind(x, group, warp);
         Cycle start = x->now, end = start + min_u64(turn_end - start, resident->until_switch);
         if (UNLIKELY(group->launch->witness))
-            run_witnessed(x, code, end);
-        for (; x->now < end && warp->state == WARP_RUNNING && !x->spinning; x->now++)
-            warp_step(x, &code[warp->pc]);
+            run_until(x, code, end, group->launch->witness);
+        else
+            run_until(x, code, end, NULL);
         resident->until_switch -= x->now - start;
         if (resident->until_switch || !group->live_warps || x->fault->kind)
             return;

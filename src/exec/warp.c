@@ -155,6 +155,11 @@ void thread_id(const Exec *x, unsigned lane, uint32_t id[3])
 {
     const uint32_t *block = x->group->size;
     uint32_t thread = x->warp->index * x->lanes + lane;
+    if (thread < block[0]) {
+        id[0] = thread;
+        id[1] = id[2] = 0;
+        return;
+    }
     id[0] = thread % block[0];
     id[1] = thread / block[0] % block[1];
     id[2] = thread / block[0] / block[1];

@@ -78,9 +78,9 @@ typedef struct Group {
     uint32_t id[3];
     uint32_t size[3]; /* the launch's block, or less at the edge of its range */
     uint32_t warp_count, live_warps;
-    uint32_t switches; /* the times that it has been saved */
+    uint32_t switches;      /* the times that it has been saved */
     uint32_t barriers_used; /* a mask; the others are zero */
-    uint64_t released; /* warps that a barrier has let go; the engine clears it */
+    uint64_t released;      /* warps that a barrier has let go; the engine clears it */
     uint8_t *shared, *warps;
     Barrier barriers[GROUP_BARRIERS];
     GroupSync sync;

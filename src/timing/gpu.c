@@ -132,7 +132,8 @@ static void run_cores(Gpu *gpu, const Cycle *replies)
     for (unsigned index = 0; index < gpu->threads; index++)
         gpu->workers[index]->is_cold = due > CACHED_CORES;
     gpu->due_count = due;
-    gpu->batch_cores = (unsigned)max_u64(min_u64(due / max_u64(4 * (uint64_t)gpu->threads, 1), BATCH_CORES), 1);
+    gpu->batch_cores =
+        (unsigned)max_u64(min_u64(due / max_u64(4 * (uint64_t)gpu->threads, 1), BATCH_CORES), 1);
     run_phase(gpu, run_batch, (unsigned)divide_up(due, gpu->batch_cores));
 
     gpu->logs.count = 0;

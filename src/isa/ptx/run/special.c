@@ -116,17 +116,29 @@ static uint64_t special_of_lane(unsigned lane, uint32_t number)
     }
 }
 
-/* Lane n gets first + n * step. */
-ALWAYS_INLINE void write_sequence(Exec *x, Operand operand, uint32_t first, uint32_t step)
+/* Of a chunk's lanes, the nth gets first + n * step. */
+ALWAYS_INLINE void write_chunk(const Exec *x, uint32_t *row, uint32_t chunk, uint32_t first, uint32_t step)
+{
+    uint32_t values[CHUNK_LANES];
+    VECTORISE_THEN_UNROLL
+    for (uint32_t i = 0; i < CHUNK_LANES; i++)
+        values[i] = first + i * step;
+    store_chunk_uint32_t(row + chunk, values, (uint16_t)(x->mask >> chunk));
+}
+
+ALWAYS_INLINE void write_uniform(const Exec *x, Operand operand, uint32_t value)
 {
     uint32_t *row = operand_lanes(x, operand);
-    LaneMask mask = x->mask;
-    for (uint32_t chunk = 0; mask; chunk += CHUNK_LANES, mask >>= CHUNK_LANES) {
-        uint32_t values[CHUNK_LANES];
-        VECTORISE_THEN_UNROLL
-        for (uint32_t i = 0; i < CHUNK_LANES; i++)
-            values[i] = first + (chunk + i) * step;
-        store_chunk_uint32_t(row + chunk, values, (uint16_t)mask);
+    for (uint32_t chunk = 0, lanes = x->lanes; chunk < lanes; chunk += CHUNK_LANES)
+        write_chunk(x, row, chunk, value, 0);
+}
+
+ALWAYS_INLINE void advance_thread_id(uint32_t id[3], const uint32_t block[3], uint32_t threads)
+{
+    id[0] += threads;
+    for (unsigned axis = 0; axis < 2 && id[axis] == block[axis]; axis++) {
+        id[axis] = 0;
+        id[axis + 1]++;
     }
 }
 
@@ -136,15 +148,15 @@ ALWAYS_INLINE void read_thread_id(Exec *x, const Insn *in)
     unsigned axis = in->variant % AXIS_COUNT;
     uint32_t id[3], *row = operand_lanes(x, in->dst[0]);
     thread_id(x, 0, id);
-    if (id[0] + x->lanes <= block[0]) {
-        write_sequence(x, in->dst[0], id[axis], axis == 0);
-        return;
-    }
-    for (unsigned lane = 0; lane < x->lanes; lane++) {
-        if (x->mask & bit(lane))
-            row[lane] = id[axis];
-        for (unsigned carry = 0; ++id[carry] == block[carry] && carry < 2; carry++)
-            id[carry] = 0;
+    for (uint32_t chunk = 0, lanes = x->lanes; chunk < lanes; chunk += CHUNK_LANES) {
+        if (id[0] + CHUNK_LANES <= block[0]) {
+            write_chunk(x, row, chunk, id[axis], axis == 0);
+            advance_thread_id(id, block, CHUNK_LANES);
+            continue;
+        }
+        for (unsigned lane = chunk; lane < chunk + CHUNK_LANES; lane++, advance_thread_id(id, block, 1))
+            if (x->mask & bit(lane))
+                row[lane] = id[axis];
     }
 }
 
@@ -163,7 +175,7 @@ static void read_lane_register(Exec *x, const Insn *in)
 }
 
 VECTOR_LOOP(thread_id_loop, read_thread_id(x, in));
-VECTOR_LOOP(warp_loop, write_sequence(x, in->dst[0], (uint32_t)special_of_warp(x, in->variant), 0));
+VECTOR_LOOP(warp_loop, write_uniform(x, in->dst[0], (uint32_t)special_of_warp(x, in->variant)));
 SCALAR_LOOP(wide_warp_loop, read_wide_warp_register(x, in));
 SCALAR_LOOP(lane_loop, read_lane_register(x, in));
 
