@@ -128,6 +128,7 @@ SavedGroup *group_switch_out(Group *group)
     if (group->launch->config->context_random_interval) {
         memset(group->shared, POISON, storage_in_use(group));
         memset(group, POISON, offsetof(Group, shadows));
+        group->barriers_used = (uint32_t)low_bits(GROUP_BARRIERS);
     }
     return saved;
 }

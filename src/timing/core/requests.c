@@ -74,6 +74,7 @@ static __attribute__((noinline)) uint32_t close_ticket(Core *core, uint32_t inde
 {
     Requests *requests = &core->requests;
     Ticket done = requests->tickets.items[index];
+    requests->tickets.items[index].remaining = 0; /* it may still be listed as deferred */
     GIVE_BACK(requests->tickets, requests->free_ticket, index);
     *ready = done.ready = max_u64(done.ready, *ready) + done.delay;
     if (UNLIKELY(done.is_timed))
